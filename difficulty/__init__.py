@@ -1,0 +1,4 @@
+"""Estimates a problem's difficulty from its statement and a solution.
+
+`difficulty.estimator.Estimator` is the way in. `difficulty.problems` does not import torch.
+"""

@@ -1,0 +1,194 @@
+"""C-BERT, from "Estimating Difficulty Levels of Programming Problems with Pre-trained Models".
+
+One encoder reads the statement and another the solution. Each starts with two CLS tokens; in
+every layer the second takes its attention query from the other encoder's first. Beside the
+paper's level, the head also gives a rating. Shapes: B problems, T tokens, D encoder width.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from difficulty.encoders import EncoderSource, freeze_with_low_rank_changes
+from difficulty.features import FEATURE_COUNT, Reading
+from difficulty.problems import LEVELS
+from difficulty.solutions import Token, TokenType
+
+CLS_COUNT = 2
+
+
+@dataclass(frozen=True)
+class CBertConfig:
+    text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    code_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    layers: int = 4
+    text_tokens: int = 192
+    code_tokens: int = 320
+    rank: int | None = 32  # None trains every weight
+    epochs: int = 3
+    learning_rate: float = 1.5e-3
+    # The paper's four ablations.
+    use_text: bool = True
+    use_code: bool = True
+    use_features: bool = True
+    use_coupling: bool = True
+
+
+PRESETS = {
+    "default": CBertConfig(),
+    "paper": CBertConfig(
+        text_encoder="google-bert/bert-base-uncased",
+        code_encoder="microsoft/codebert-base",
+        layers=12,
+        text_tokens=510,
+        code_tokens=510,
+        rank=None,
+        learning_rate=3e-5,
+    ),
+}
+
+
+class Tokens(NamedTuple):
+    ids: Tensor  # (B, T)
+    types: Tensor  # (B, T)
+    mask: Tensor  # (B, T), false on padding
+
+
+class Side(nn.Module):
+    """One encoder, opened up so that its queries can be replaced layer by layer."""
+
+    def __init__(self, name: str, config: CBertConfig, source: EncoderSource) -> None:
+        super().__init__()
+        self.tokenizer, model = source.load(name)
+        model.encoder.layer = model.encoder.layer[: config.layers]
+        if config.rank:
+            freeze_with_low_rank_changes(model, config.rank)
+        for module in model.modules():
+            # Drawing dropout masks is a third of a CPU's training time, and few epochs need none.
+            if config.rank and isinstance(module, nn.Dropout):
+                module.p = 0.0
+        self.model: Any = model
+        self.width: int = model.config.hidden_size
+        self.types = nn.Embedding(len(TokenType), self.width)
+        nn.init.zeros_(self.types.weight)
+        self.pieces = lru_cache(maxsize=50_000)(self._pieces)
+
+    def _pieces(self, word: str) -> list[int]:
+        return self.tokenizer.backend_tokenizer.encode(f" {word}", add_special_tokens=False).ids
+
+    def batch(self, rows: list[list[Token]], limit: int) -> Tokens:
+        """A long row loses its middle: constraints and `main` come last."""
+        room = limit - CLS_COUNT - 1
+        start, end = [self.tokenizer.cls_token_id] * CLS_COUNT, [self.tokenizer.sep_token_id]
+        all_ids, all_types = [], []
+        for row in rows:
+            pieces = [self.pieces(token.text) for token in row]
+            ids = np.fromiter(chain.from_iterable(pieces), int)
+            types = np.repeat([token.type for token in row], [len(p) for p in pieces]).astype(int)
+            middle = slice(room // 3, room // 3 + max(0, len(ids) - room))
+            all_ids.append(torch.from_numpy(np.r_[start, np.delete(ids, middle), end]))
+            all_types.append(torch.from_numpy(np.pad(np.delete(types, middle), (CLS_COUNT, 1))))
+        device = self.types.weight.device
+        padded = pad_sequence(all_ids, batch_first=True, padding_value=-1).to(device)
+        return Tokens(
+            padded.where(padded >= 0, self.tokenizer.pad_token_id),
+            pad_sequence(all_types, batch_first=True).to(device),
+            padded >= 0,
+        )
+
+    def embed(self, tokens: Tokens) -> Tensor:
+        words = self.model.embeddings.word_embeddings(tokens.ids)
+        return self.model.embeddings(inputs_embeds=words + self.types(tokens.types))  # (B, T, D)
+
+    def queries(self, depth: int, states: Tensor) -> Tensor:
+        return self.model.encoder.layer[depth].attention.self.query(states)
+
+    def advance(self, depth: int, states: Tensor, queries: Tensor, mask: Tensor) -> Tensor:
+        layer = self.model.encoder.layer[depth]
+        attention = layer.attention.self
+        query, key, value = (
+            part.unflatten(-1, (attention.num_attention_heads, -1)).transpose(1, 2)
+            for part in (queries, attention.key(states), attention.value(states))
+        )  # each (B, heads, T, D / heads)
+        read = functional.scaled_dot_product_attention(query, key, value, mask[:, None, None])
+        states = layer.attention.output(read.transpose(1, 2).flatten(2), states)
+        return layer.output(layer.intermediate(states), states)
+
+
+class CBert(nn.Module):
+    feature_mean: Tensor
+    feature_spread: Tensor
+
+    def __init__(self, config: CBertConfig, source: EncoderSource) -> None:
+        super().__init__()
+        self.config = config
+        self.text = Side(config.text_encoder, config, source)
+        self.code = Side(config.code_encoder, config, source)
+        if self.text.width != self.code.width:
+            raise ValueError("The two encoders must be of equal width to exchange queries.")
+        self.register_buffer("feature_mean", torch.zeros(FEATURE_COUNT))
+        self.register_buffer("feature_spread", torch.ones(FEATURE_COUNT))
+        self.head = nn.Sequential(
+            nn.Dropout(0.1),
+            nn.Linear(2 * self.text.width + FEATURE_COUNT, 256),
+            nn.GELU(),
+            nn.Linear(256, 1 + len(LEVELS)),
+        )
+
+    def tokenise(self, readings: Sequence[Reading]) -> tuple[Tokens, Tokens]:
+        config = self.config
+        texts = [
+            [Token(word, TokenType.SPECIAL) for word in reading.text.split() if config.use_text]
+            for reading in readings
+        ]
+        codes = [reading.code if config.use_code else [] for reading in readings]
+        return self.text.batch(texts, config.text_tokens), self.code.batch(
+            codes, config.code_tokens
+        )
+
+    def encode(self, text: Tokens, code: Tokens) -> tuple[Tensor, Tensor]:
+        text_states, code_states = self.text.embed(text), self.code.embed(code)
+        for depth in range(len(self.text.model.encoder.layer)):
+            text_queries = self.text.queries(depth, text_states)
+            code_queries = self.code.queries(depth, code_states)
+            if self.config.use_coupling:
+                text_queries, code_queries = (
+                    _borrow_query(text_queries, code_queries),
+                    _borrow_query(code_queries, text_queries),
+                )
+            text_states = self.text.advance(depth, text_states, text_queries, text.mask)
+            code_states = self.code.advance(depth, code_states, code_queries, code.mask)
+        return text_states, code_states
+
+    def forward(self, readings: Sequence[Reading]) -> tuple[Tensor, Tensor]:
+        """Standardised ratings (B,) and level logits (B, levels)."""
+        text, code = self.tokenise(readings)
+        text_states, code_states = self.encode(text, code)
+        features = torch.from_numpy(np.stack([r.features for r in readings])).to(self.feature_mean)
+        features = (features - self.feature_mean) / self.feature_spread * self.config.use_features
+        joined = torch.cat([_mean(text_states, text), _mean(code_states, code), features], -1)
+        with torch.autocast(joined.device.type, enabled=False):
+            output = self.head(joined.float())
+        return output[:, 0], output[:, 1:]
+
+    def trained_weights(self) -> dict[str, Tensor]:
+        """What differs from the hub's weights."""
+        frozen = {name for name, weight in self.named_parameters() if not weight.requires_grad}
+        return {name: value for name, value in self.state_dict().items() if name not in frozen}
+
+
+def _borrow_query(own: Tensor, other: Tensor) -> Tensor:
+    return torch.cat([own[:, :1], other[:, :1], own[:, CLS_COUNT:]], dim=1)
+
+
+def _mean(states: Tensor, tokens: Tokens) -> Tensor:
+    weights = tokens.mask[:, CLS_COUNT:, None].float()
+    return (states[:, CLS_COUNT:] * weights).sum(1) / weights.sum(1)  # (B, D)

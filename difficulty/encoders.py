@@ -1,0 +1,80 @@
+"""Pre-trained encoders of the BERT family, from the model hub or a folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from huggingface_hub import snapshot_download
+from torch import Tensor, nn
+
+_FILES = ["config.json", "model.safetensors", "tokenizer*", "vocab.*", "merges.txt"]
+
+
+class EncodersUnavailableError(Exception):
+    """An encoder is neither on this machine nor to be had from the hub."""
+
+
+@dataclass(frozen=True)
+class EncoderSource:
+    """`folder` holds encoders under their hub names, such as FOLDER/google-bert/bert-base-cased."""
+
+    folder: Path | None = None
+    download: bool = True
+
+    def locate(self, name: str) -> Path:
+        if self.folder or Path(name).is_dir():
+            return (self.folder or Path()) / name
+        try:
+            cached = Path(snapshot_download(name, allow_patterns=_FILES, local_files_only=True))
+            if (cached / "model.safetensors").exists():
+                return cached
+        except OSError:
+            pass
+        if not self.download:
+            raise FileNotFoundError("it has not been downloaded yet")
+        return Path(snapshot_download(name, allow_patterns=_FILES))
+
+    def load(self, name: str) -> tuple[Any, Any]:
+        """The tokenizer and the model. Only safetensors are read, and no remote code is run."""
+        try:
+            path = self.locate(name)
+            if not path.is_dir():
+                raise FileNotFoundError(f"there is no folder {path}")
+            import transformers  # takes seconds, so only once there is something to load
+
+            transformers.logging.set_verbosity_error()
+            transformers.logging.disable_progress_bar()
+            model = transformers.AutoModel.from_pretrained(
+                path, use_safetensors=True, add_pooling_layer=False, dtype=torch.float32
+            )
+            return transformers.AutoTokenizer.from_pretrained(path), model
+        except Exception as error:  # the hub's client and the loaders share no error type
+            cause = str(error).strip().partition("\n")[0]
+            raise EncodersUnavailableError(
+                f"The encoder {name} is not available: {cause}"
+            ) from error
+
+
+class LowRankLinear(nn.Module):
+    """A frozen layer plus a trained low-rank change (LoRA; Hu et al. 2021)."""
+
+    def __init__(self, base: nn.Linear, rank: int) -> None:
+        super().__init__()
+        self.base = base
+        self.down = nn.Linear(base.in_features, rank, bias=False)
+        self.up = nn.Linear(rank, base.out_features, bias=False)
+        nn.init.zeros_(self.up.weight)
+
+    def forward(self, states: Tensor) -> Tensor:
+        return self.base(states) + self.up(self.down(states))
+
+
+def freeze_with_low_rank_changes(model: nn.Module, rank: int) -> None:
+    model.requires_grad_(False)
+    for module in list(model.modules()):
+        if isinstance(module, nn.LayerNorm):
+            module.requires_grad_(True)
+        for name, child in module.named_children():
+            if isinstance(child, nn.Linear):
+                setattr(module, name, LowRankLinear(child, rank))
