@@ -1,0 +1,117 @@
+"""A plain Bayesian reading of each history: ability, per-skill offsets, and doubt about both.
+
+The network corrects this ability instead of starting from nothing, which keeps it sensible for
+students and courses unlike those it was trained on.
+"""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.special import expit
+
+from tracing.scale import Scale
+from tracing.survey import FOLDS, GAIN_PRIOR, Survey, folds_of, link, sums_by_view
+from tracing.tally import Tally
+from tracing.timeline import Timeline
+
+# Per scale: the variance of a newcomer's ability, and what each new problem adds to it.
+_ABILITY = {Scale.RATED: (1.2, 0.004), Scale.COURSE: (0.6, 0.002)}
+_OFFSET_VARIANCE = {Scale.RATED: 0.25, Scale.COURSE: 0.3}
+_SKILL_HALF_LIFE, _OVERALL_HALF_LIFE = 150, 600
+_GAIN_PRECISION = 8.0  # how firmly the prior gain is held
+
+
+class Evidence:
+    def __init__(self, timeline: Timeline, survey: Survey) -> None:
+        self.timeline, self.survey = timeline, survey
+        self.offset_prior = _OFFSET_VARIANCE[survey.scale]
+        self.view = folds_of(timeline.course.students)[timeline.student]
+        self.marks = sparse.csr_array(timeline.course.problems.marks)
+        is_offer = timeline.counts_as_offer(survey.scale)
+        # A trial opens as a failure and a quick solve puts that right, so none waits on the future.
+        self.opens = is_offer | timeline.is_first_try
+        solves = (is_offer & timeline.success) | timeline.is_quick_solve
+        events = np.flatnonzero(self.opens | solves)
+        slope, bias = link(survey.scale, is_offer[events])
+        difficulty = survey.difficulty[self.view[events], timeline.problem[events]]
+        steps = _filter(
+            survey.scale, timeline.student[events], self.opens[events], solves[events],
+            slope, bias - slope * difficulty,
+        )  # fmt: skip
+        columns = np.zeros((4, len(timeline)), np.float32)
+        columns[1] = _ABILITY[survey.scale][0]
+        columns[:, events] = steps
+        is_set = np.zeros(len(timeline), bool)
+        is_set[events] = is_set[timeline.starts] = True
+        latest = np.maximum.accumulate(np.arange(len(timeline)) * is_set)
+        self.ability, self.variance = columns[:2, latest]
+        self.surprise, self.information = columns[2:]
+
+        sums = (self.surprise[events], self.information[events])
+        self._overall = Tally(
+            timeline.student[events], events, [(s, _OVERALL_HALF_LIFE) for s in sums]
+        )
+        row, skill = self.skills_of(timeline.problem[events])
+        group = self.skill_group(events[row], skill)
+        self._by_skill = Tally(group, events[row], [(s[row], _SKILL_HALF_LIFE) for s in sums])
+
+    def skills_of(self, problem: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """One (row of `problem`, skill) pair per mark."""
+        marks = self.marks[problem].tocoo()
+        return marks.row, marks.col
+
+    def skill_group(self, position: np.ndarray, skill: np.ndarray) -> np.ndarray:
+        return self.timeline.student[position] * self.marks.shape[1] + skill
+
+    def skill_offsets(self, position: np.ndarray, skill: np.ndarray) -> tuple[np.ndarray, ...]:
+        """How far above their ability students stand in a skill, and the variance of that."""
+        surprise, information = self._by_skill.at(self.skill_group(position, skill), position)[0].T
+        overall = self._overall.at(self.timeline.student[position], position)[0].T
+        # A student who surprises in every skill alike has grown, and has no offset.
+        surprise = surprise - information * overall[0] / np.maximum(overall[1], 1e-3)
+        variance = 1 / (1 / self.offset_prior + information)
+        return self.survey.offset_gain[self.view[position]] * surprise * variance, variance
+
+    def problem_offsets(self, position: np.ndarray, problem: np.ndarray) -> np.ndarray:
+        row, skill = self.skills_of(problem)
+        return mean_by_row(row, self.skill_offsets(position[row], skill)[0], len(problem))
+
+    def fit_offset_gain(self, ability: np.ndarray) -> None:
+        """Shrinks offsets to the size at which they foretold the next problem, given `ability`."""
+        timeline, survey = self.timeline, self.survey
+        trials = timeline.trials(survey.scale)
+        view, problem = self.view[trials.event], timeline.problem[trials.event]
+        slope, bias = link(survey.scale, trials.was_offered)
+        chance = expit(slope * (ability[trials.position] - survey.difficulty[view, problem]) + bias)
+        self.survey = replace(survey, offset_gain=np.ones(FOLDS + 1))
+        offset = slope * self.problem_offsets(trials.position, problem)
+        # One Newton step of a logistic regression of the outcome on the offset.
+        agreement = sums_by_view(view, offset * (trials.solved - chance))
+        weight = sums_by_view(view, offset**2 * chance * (1 - chance))
+        gain = (agreement + GAIN_PRIOR * _GAIN_PRECISION) / (weight + _GAIN_PRECISION)
+        self.survey = replace(survey, offset_gain=gain.clip(0, 1.5))
+
+
+def mean_by_row(row: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
+    return np.bincount(row, values, size) / np.maximum(np.bincount(row, minlength=size), 1)
+
+
+def _filter(scale: Scale, *columns: np.ndarray) -> np.ndarray:
+    """An extended Kalman filter: ability, variance, surprise and information after each event."""
+    start_variance, drift = _ABILITY[scale]
+    steps: list[float] = []
+    current, ability, variance = -1, 0.0, start_variance
+    for student, opens, solves, slope, bias in zip(*(c.tolist() for c in columns), strict=True):
+        if student != current:
+            current, ability, variance = student, 0.0, start_variance
+        surprise, information = slope * solves, 0.0
+        if opens:
+            chance = 0.5 + 0.5 * math.tanh((slope * ability + bias) / 2)
+            surprise -= slope * chance
+            information = slope * slope * chance * (1 - chance)
+            variance = 1 / (1 / (variance + drift * slope) + information)
+        ability += variance * surprise
+        steps += (ability, variance, surprise, information)
+    return np.array(steps, np.float32).reshape(-1, 4).T
