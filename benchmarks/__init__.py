@@ -1,0 +1,1 @@
+"""Measurements on public data, and the command that rebuilds the starter weights."""

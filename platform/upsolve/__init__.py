@@ -1,0 +1,1 @@
+"""Upsolve: mastery, difficulty and practice for programming courses."""

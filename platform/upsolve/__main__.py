@@ -1,0 +1,34 @@
+"""The `upsolve` command."""
+
+import os
+import sys
+
+USAGE = """\
+usage: upsolve COMMAND [options]
+
+  serve      run the web server and the job runner
+  demo       load the simulated demo course
+  import     add submissions, problems, students or rounds to a course
+  account    give someone a password and a place in a course
+  token      make someone an instructor and print an API token
+  train      retrain a course's tracing or difficulty model
+  predict    chances of solving, for rows of student and problem
+  estimate   difficulty of problems, from statements and solutions
+  export     mastery, recommendations, submissions or problems as CSV
+
+`upsolve COMMAND --help` explains one. `upsolve help` lists Django's commands too."""
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(USAGE)
+        return
+    # Set outright: another Django project's settings may be named in the user's shell.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "upsolve.config.settings"
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["upsolve", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,29 @@
+import secrets
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from upsolve.accounts.models import ApiToken, User
+from upsolve.common.errors import UserError
+
+
+def user_for(email: str) -> User:
+    """The person with this address. A new one cannot sign in until given a password."""
+    try:
+        validate_email(email)
+    except ValidationError:
+        raise UserError(f"“{email}” is not an e-mail address.") from None
+    return User.objects.filter(email=email.lower()).first() or User.objects.create_user(email)
+
+
+def password_generate(user: User) -> str:
+    password = "-".join(secrets.token_hex(3) for _ in range(4))
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    return password
+
+
+def token_issue(user: User) -> str:
+    secret = f"ups_{secrets.token_urlsafe(32)}"
+    ApiToken.objects.create(user=user, digest=ApiToken.digest_of(secret), prefix=secret[:10])
+    return secret

@@ -1,0 +1,43 @@
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest
+
+from upsolve.courses.models import Course, Membership, Section
+
+
+class MembershipInline(admin.TabularInline):
+    model = Membership
+    autocomplete_fields = ["user"]
+    extra = 1
+
+
+@admin.register(Course)
+class CourseAdmin(admin.ModelAdmin):
+    list_display = ["title", "slug", "time_zone", "synced_at", "is_simulated"]
+    search_fields = ["title", "slug"]
+    prepopulated_fields = {"slug": ["title"]}
+    inlines = [MembershipInline]
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Counts what would go. Django would list each of a million submissions."""
+        counts = {
+            name: sum(getattr(course, name).count() for course in objs)
+            for name in ("students", "problems", "submissions")
+        }
+        forbidden = set() if getattr(request.user, "is_superuser", False) else set(counts)
+        return [str(course) for course in objs], counts, forbidden, []
+
+
+@admin.register(Membership)
+class MembershipAdmin(admin.ModelAdmin):
+    list_display = ["user", "course", "role"]
+    list_filter = ["course", "role"]
+    autocomplete_fields = ["user"]
+
+
+@admin.register(Section)
+class SectionAdmin(admin.ModelAdmin):
+    list_display = ["name", "course"]
+    list_filter = ["course"]
+    search_fields = ["name"]

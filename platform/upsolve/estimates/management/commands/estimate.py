@@ -1,0 +1,44 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from upsolve.common.commands import UpsolveCommand
+from upsolve.courses.selectors import course_named
+
+
+class Command(UpsolveCommand):
+    help = "Estimates the difficulty of each problem in a file, and prints CSV."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("file", type=Path, metavar="PROBLEMS.jsonl")
+        parser.add_argument("--course", metavar="SLUG", help="use this course's adapted model")
+
+    def run(self, **options: Any) -> None:
+        import polars as pl
+
+        from difficulty.problems import LEVELS, Problem
+        from upsolve.common.frames import to_csv
+        from upsolve.imports.layouts import problem_inputs
+        from upsolve.imports.tables import ROW, read_table
+
+        course = course_named(options["course"]) if options["course"] else None
+        table = read_table(options["file"])
+        table.refuse(table.column("statement").is_null(), "statement", "is missing")
+        problems = [
+            Problem.from_fields(row | {"samples": json.loads(row["samples"] or "[]")})
+            for row in pl.DataFrame(problem_inputs(table)).to_dicts()
+        ]
+
+        from upsolve.estimates.services import load_estimator
+
+        estimator, notice = load_estimator(course, download=True)
+        self.say(notice)
+        rows = [
+            (e.rating, e.low, e.high, e.level, *(round(chance, 4) for chance in e.level_chances))
+            for e in estimator.estimate(problems, self.progress)
+        ]
+        columns = ["rating", "low", "high", "level", *(f"p_{level}" for level in LEVELS)]
+        names = table.column("problem").fill_null(table.rows[ROW].cast(pl.String))
+        self.say("")
+        self.stdout.write(to_csv(pl.DataFrame(rows, columns, orient="row").insert_column(0, names)))

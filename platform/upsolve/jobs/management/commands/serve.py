@@ -1,0 +1,39 @@
+from argparse import ArgumentParser
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.urls import resolve
+
+from upsolve.common.commands import UpsolveCommand
+from upsolve.common.errors import UserError
+from upsolve.jobs.runner import start_workers
+
+
+class Command(UpsolveCommand):
+    help = "Runs the web server and, unless Celery is configured, the job runner."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--host", default="127.0.0.1", help="address to listen on")
+
+    def run(self, **options: Any) -> None:
+        from upsolve.config.wsgi import application
+
+        host, port = options["host"], options["port"]
+        scheme = "https" if settings.UPSOLVE_HTTPS else "http"
+        try:
+            server: Any = waitress.create_server(
+                application, host=host, port=port, threads=8, url_scheme=scheme
+            )
+        except (OSError, ValueError, OverflowError) as error:
+            raise UserError(
+                f"Cannot listen on {host}:{port}: {error}. Try another --port."
+            ) from None
+        if not settings.CELERY_BROKER_URL:
+            start_workers()
+        resolve("/")  # loads every view now, so that the first visitor does not wait
+        port = getattr(server, "effective_port", port)
+        self.stdout.write(f"Upsolve is at http://{host}:{port}/ (Ctrl-C stops it)")
+        self.stdout.flush()
+        server.run()

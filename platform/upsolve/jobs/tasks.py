@@ -1,0 +1,13 @@
+from celery import shared_task
+
+from upsolve.jobs import services
+
+
+@shared_task(name="upsolve.run_job")
+def run_job(job_id: int) -> None:
+    services.job_run(job_id)
+
+
+@shared_task(name="upsolve.sweep")
+def sweep() -> None:
+    services.sweep()

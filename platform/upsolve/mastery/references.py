@@ -1,0 +1,32 @@
+"""The fixed problems that a skill's 0..1 mastery is a share of."""
+
+import numpy as np
+
+from upsolve.problems.bank import Bank
+
+OVERALL = "overall"
+_SETTLED_AT, _MOST = 5, 40
+
+
+def choose_references(
+    bank: Bank, difficulty: np.ndarray, attempted: np.ndarray, earlier: dict[str, list[int]]
+) -> dict[str, list[int]]:
+    """Visible problems that the class has worked on, spread evenly from easy to hard.
+
+    A set stays as it is once it is large enough, so that adding a problem lowers nobody.
+    """
+    by_difficulty = np.lexsort((bank.rows["key"].to_numpy(), difficulty))
+    worked_on = by_difficulty[(bank.is_visible & (attempted > 0))[by_difficulty]]
+    groups = {
+        str(skill.pk): worked_on[bank.marks[worked_on, i]] for i, skill in enumerate(bank.skills)
+    }
+    references = {}
+    for name, rows in (groups | {OVERALL: worked_on}).items():
+        kept = np.intersect1d(earlier.get(name, []), bank.ids).astype(int)
+        if len(kept) < _SETTLED_AT:
+            count = min(len(rows), _MOST)
+            kept = np.sort(
+                bank.ids[rows[(2 * np.arange(count) + 1) * len(rows) // max(2 * count, 1)]]
+            )
+        references[name] = kept.tolist()
+    return references

@@ -1,0 +1,201 @@
+"""Brings a course's stored mastery up to date, and answers questions about single attempts."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import safetensors.numpy
+from django.db import transaction
+
+from tracing.course import Progress, no_progress
+from tracing.profiles import mastery
+from tracing.survey import EVERYONE, Survey
+from tracing.tracer import Trace, Tracer
+from upsolve.common.errors import UserError
+from upsolve.common.locks import exclusive
+from upsolve.courses.models import Course
+from upsolve.estimates.services import estimates_refresh
+from upsolve.jobs.device import best_device
+from upsolve.jobs.models import Job, ModelVersion
+from upsolve.jobs.services import job_enqueue
+from upsolve.jobs.versions import load_in_service
+from upsolve.mastery.loading import Loaded, load
+from upsolve.mastery.models import SKILL_RECORD, Mastery, Tracing
+from upsolve.mastery.references import OVERALL, choose_references
+from upsolve.problems.bank import bank_of
+
+MODEL = ModelVersion.Model.TRACING
+# Problems are surveyed again once the submissions have grown by this share.
+RESURVEY_SHARE = 0.02
+_MOST_TO_TRACE_ALONE = 500
+_HISTORY_POINTS = 24
+
+
+def tracer_in_service(course: Course) -> tuple[Tracer, ModelVersion | None]:
+    tracer, version = load_in_service(course, MODEL, Tracer.from_bytes, Tracer.starter)
+    return tracer.to(best_device()), version
+
+
+def refresh(course: Course, progress: Progress = no_progress) -> str:
+    """Does nothing if the course is unchanged, and rereads only the students it has to."""
+    with exclusive(f"refresh-{course.pk}"):
+        course.refresh_from_db()
+        if not course.is_stale:
+            return "Already up to date."
+        tracer, version = tracer_in_service(course)
+        stored = Tracing.objects.filter(course=course).first()
+        students = _only_changed_students(course, stored) if stored else None
+        notice = estimates_refresh(course, progress) if students is None else ""
+        # Read before the data: a change that lands meanwhile then leaves the course stale.
+        revision = course.revision
+        progress("Tracing mastery", 0, 3)
+        loaded = load(course, students)
+        progress("Tracing mastery", 1, 3)
+        if stored and students is not None:
+            trace, tracing = tracer.trace(loaded.course, _stored_survey(stored, loaded)), stored
+        else:
+            trace = tracer.trace(loaded.course)
+            tracing = _survey_row(
+                course, loaded, tracer, trace, version.number if version else 0, stored
+            )
+        progress("Tracing mastery", 2, 3)
+        masteries = list(_masteries(course, loaded, trace, tracing.references))
+        with transaction.atomic():
+            if tracing is not stored:
+                tracing.save()
+                job_enqueue(course, Job.Kind.REVIEW)
+            changing = [field.name for field in Mastery._meta.fields if not field.primary_key]
+            Mastery.objects.bulk_create(
+                masteries,
+                500,
+                update_conflicts=True,
+                unique_fields=["student"],
+                update_fields=changing,
+            )
+            Course.objects.filter(pk=course.pk).update(traced_revision=revision)
+        course.traced_revision = revision
+    return f"Traced {len(masteries):,} of {course.students.count():,} students. {notice}".strip()
+
+
+def _only_changed_students(course: Course, stored: Tracing) -> list[int] | None:
+    surveyed = safetensors.numpy.load(bytes(stored.problems))["id"]
+    if course.shared_revision > stored.revision or not np.array_equal(
+        surveyed, bank_of(course).ids
+    ):
+        return None
+    if course.submissions.count() > stored.submission_count * (1 + RESURVEY_SHARE):
+        return None
+    students = list(
+        course.students.filter(revision__gt=course.traced_revision).values_list("pk", flat=True)
+    )
+    return students if len(students) <= _MOST_TO_TRACE_ALONE else None
+
+
+def _stored_survey(tracing: Tracing, loaded: Loaded) -> Survey:
+    if not np.array_equal(safetensors.numpy.load(bytes(tracing.problems))["id"], loaded.bank.ids):
+        raise UserError("The course's problems changed while it was being read. Try again.")
+    return Survey.from_bytes(bytes(tracing.survey))
+
+
+def _survey_row(
+    course: Course,
+    loaded: Loaded,
+    tracer: Tracer,
+    trace: Trace,
+    version: int,
+    earlier: Tracing | None,
+) -> Tracing:
+    survey, timeline, size = trace.survey, trace.timeline, len(loaded.bank)
+    sent = timeline.submissions
+    first_attempts = sent[timeline.earlier_submissions[sent] == 0]
+    solves = sent[timeline.success[sent]]
+    solves = solves[
+        np.unique(timeline.pair(solves, timeline.problem[solves]), return_index=True)[1]
+    ]
+    problems = {
+        "id": loaded.bank.ids,
+        "difficulty": survey.difficulty.T,
+        "variance": survey.variance.T,
+        "vectors": tracer.problem_vectors(loaded.course.problems, survey),
+        "attempted": np.bincount(timeline.problem[first_attempts], minlength=size),
+        "solved": np.bincount(timeline.problem[solves], minlength=size),
+    }
+    # A new model moves every number anyway, so that is when reference sets are chosen afresh.
+    kept = earlier.references if earlier and earlier.version == version else {}
+    return Tracing(
+        course=course,
+        revision=course.revision,
+        submission_count=loaded.submission_count,
+        version=version,
+        scale=survey.scale.name,
+        slope=trace.slope,
+        references=choose_references(
+            loaded.bank, survey.difficulty[EVERYONE], problems["attempted"], kept
+        ),
+        survey=survey.to_bytes(),
+        problems=_packed(**problems),
+    )
+
+
+def _masteries(
+    course: Course, loaded: Loaded, trace: Trace, references: dict[str, list[int]]
+) -> Iterator[Mastery]:
+    profiles, bank = trace.profiles(), loaded.bank
+    if not profiles:
+        return
+
+    def reference(name: str) -> np.ndarray:
+        rows = bank.main_rows(np.array(references.get(name) or references[OVERALL], int))
+        return trace.survey.difficulty[EVERYONE, rows] if len(rows) else np.zeros(1)
+
+    ability, variance = (
+        np.array([getattr(p, name) for p in profiles]) for name in ("ability", "variance")
+    )
+    records = np.zeros((len(profiles), len(bank.skills)), SKILL_RECORD)
+    records["skill"] = skill_ids = np.array([skill.pk for skill in bank.skills], np.int64)
+    records["offset"] = [profile.offsets for profile in profiles]
+    records["variance"] = [profile.offset_variances for profile in profiles]
+    records["evidence"] = [profile.evidence for profile in profiles]
+    for index, skill in enumerate(bank.skills):
+        level = ability + records["offset"][:, index]
+        records["mastery"][:, index] = mastery(
+            level, variance, reference(str(skill.pk)), trace.slope
+        )
+    overall = mastery(ability, variance, reference(OVERALL), trace.slope)
+
+    for index, (profile, history) in enumerate(
+        zip(profiles, trace.histories(_HISTORY_POINTS), strict=True)
+    ):
+        yield Mastery(
+            student_id=int(loaded.student_ids[index]),
+            course=course,
+            ability=profile.ability,
+            variance=profile.variance,
+            evidence=profile.attempted,
+            overall=float(overall[index]),
+            skills=records[index].tobytes(),
+            history=_packed(skill=skill_ids, **vars(history)),
+        )
+
+
+def _packed(**arrays: np.ndarray) -> bytes:
+    return safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in arrays.items()})
+
+
+def predict(
+    course: Course, students: list[str], problem_ids: np.ndarray, at: np.ndarray, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """`p_solve` and `p_accept`, from each student's history strictly before `at` (NaN for all)."""
+    tracer = tracer_in_service(course)[0]
+    refresh(course, progress)
+    progress("Predicting", 0, 2)
+    ids = dict(course.students.values_list("key", "pk"))
+    wanted = [ids[key] for key in set(students)]
+    loaded = load(course, wanted if len(wanted) <= _MOST_TO_TRACE_ALONE else None)
+    trace = tracer.trace(loaded.course, _stored_survey(Tracing.objects.get(course=course), loaded))
+    progress("Predicting", 1, 2)
+    index = {key: row for row, key in enumerate(loaded.course.students)}
+    asked = np.array([index[key] for key in students], int)
+    position = trace.timeline.position_before(asked, np.where(np.isnan(at), np.inf, at))
+    problems = loaded.bank.main_rows(problem_ids)
+    p_accept = trace.p_accept(position, problems)
+    return trace.p_solve(position, problems), p_accept

@@ -1,0 +1,126 @@
+"""Plans are worked out when asked for, so a solved or hidden problem leaves them at once."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from upsolve.common import frames
+from upsolve.courses.models import Course
+from upsolve.mastery.placement import Placement, placement_of
+from upsolve.mastery.selectors import grid_of
+from upsolve.practice.ladder import build_ladder
+from upsolve.practice.models import Skip
+from upsolve.students.models import Student
+from upsolve.submissions.selectors import touched_by
+
+_MOST_TO_UPSOLVE = 10
+_EXPORTED = {
+    "student": pl.String,
+    "rank": pl.Int64,
+    "problem": pl.String,
+    "difficulty": pl.Int64,
+    "p_solve": pl.Float64,
+    "reason": pl.String,
+    "band": pl.String,
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    student: str
+    ladder: list[dict[str, Any]]
+    upsolve: list[dict[str, Any]]  # tried and not solved, likeliest first
+    is_ready: bool  # false until a refresh has reached the student and the problems
+    solved: int
+    skipped: int
+
+    @property
+    def is_finished(self) -> bool:
+        return self.is_ready and not self.ladder and not self.upsolve
+
+
+def plan_for(placement: Placement, student: Student) -> Plan:
+    return next(_plans(placement, student.course, [student.pk]))
+
+
+def recommendations_table(course: Course) -> pl.DataFrame:
+    plans = _plans(placement_of(course), course, None, most_to_upsolve=0)
+    return pl.DataFrame(
+        [rung | {"student": p.student} for p in plans for rung in p.ladder], _EXPORTED
+    )
+
+
+def _plans(
+    placement: Placement,
+    course: Course,
+    ids: list[int] | None,
+    most_to_upsolve: int = _MOST_TO_UPSOLVE,
+) -> Iterator[Plan]:
+    bank = placement.bank
+    students = course.students.all() if ids is None else course.students.filter(pk__in=ids)
+    grid = grid_of(placement, students)
+    touched = touched_by(course, ids)
+    skips = frames.read(
+        Skip.objects.filter(student__in=students), student_id=pl.Int64, problem_id=pl.Int64
+    )
+    tried, solved, skipped = (
+        _by_student(placement, rows) for rows in (touched, touched.filter("solved"), skips)
+    )
+    skills = [skill.name for skill in bank.skills]
+    is_placed = ~np.isnan(placement.shown)
+
+    def marked(rows: np.ndarray | None) -> np.ndarray:
+        marks = np.zeros(len(bank) + 1, bool)  # the last takes problems newer than the bank
+        marks[[] if rows is None else rows] = True
+        return marks[:-1]
+
+    for index, (student, key) in enumerate(grid.students.select("id", "key").rows()):
+        is_tried, is_solved, is_skipped = (
+            marked(rows.get(student)) for rows in (tried, solved, skipped)
+        )
+        counts = int((is_solved & bank.is_visible).sum()), int(is_skipped.sum())
+        if not grid.is_traced[index]:
+            yield Plan(key, [], [], False, *counts)
+            continue
+        profile = grid.profile(index)
+        p_solve = placement.p_solve(key, profile)
+        is_open = bank.is_recommendable & ~is_solved & ~is_skipped
+        seed = zlib.crc32(key.encode())
+        rungs = build_ladder(
+            p_solve, is_open & ~is_tried, placement.variance[-1], bank.shares, skills, profile, seed
+        )
+        ladder = [
+            _entry(placement, rung.row, rung.p_solve)
+            | {"rank": rank, "band": rung.band.name, "reason": rung.reason}
+            for rank, rung in enumerate(rungs, 1)
+        ]
+        unsolved = np.flatnonzero(is_open & is_tried & is_placed)
+        unsolved = unsolved[np.argsort(-p_solve[unsolved], kind="stable")[:most_to_upsolve]]
+        upsolve = [_entry(placement, row, p_solve[row]) for row in unsolved.tolist()]
+        yield Plan(key, ladder, upsolve, bool(ladder) or bool(is_placed[is_open].all()), *counts)
+
+
+def _by_student(placement: Placement, pairs: pl.DataFrame) -> dict[int, np.ndarray]:
+    rows = pairs.with_columns(row=placement.bank.main_rows(pairs["problem_id"].to_numpy()))
+    grouped = rows.group_by("student_id").agg("row")
+    return {
+        student: own.to_numpy()
+        for student, own in zip(grouped["student_id"], grouped["row"], strict=True)
+    }
+
+
+def _entry(placement: Placement, row: int, p_solve: float) -> dict[str, Any]:
+    problem = placement.bank.rows.row(row, named=True)
+    return {
+        "id": problem["id"],
+        "problem": problem["key"],
+        "title": problem["name"],
+        "url": problem["url"],
+        "skills": placement.bank.skill_names(row),
+        "difficulty": int(placement.shown[row]),
+        "p_solve": round(float(p_solve), 4),
+    }

@@ -1,0 +1,112 @@
+// Draws each [data-chart] element from the JSON element that its data-source names.
+"use strict";
+
+const theme = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
+// Plotly reads labels as a subset of HTML, and names are only text.
+const plain = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+const short = (text) => plain(text.length > 26 ? `${text.slice(0, 25)}…` : text);
+const axis = (more) => ({ gridcolor: theme("line"), zeroline: false, automargin: true, fixedrange: true, ...more });
+// Orange to blue through a pale middle: readable with any common kind of colour blindness.
+const LOW_TO_HIGH = [[0, "#d9782d"], [0.25, "#f3c088"], [0.5, "#eeeee6"], [0.75, "#9cc3e6"], [1, "#4a8fd1"]];
+
+function draw(element, traces, layout) {
+  const base = {
+    paper_bgcolor: "transparent",
+    plot_bgcolor: "transparent",
+    font: { family: "system-ui, sans-serif", size: 12, color: theme("text") },
+    hoverlabel: { align: "left" },
+    margin: { l: 8, r: 8, t: 8, b: 8 },
+    showlegend: false,
+  };
+  const config = { displayModeBar: false, showSendToCloud: false, responsive: !layout.width };
+  return Plotly.newPlot(element, traces, { ...base, ...layout }, config);
+}
+
+const CHARTS = {
+  async heatmap(element, data) {
+    const cells = (describe) => data.mastery.map((row, r) => row.map((value, c) => describe(value, r, c)));
+    const text = cells((value, r, c) => (value === null ? "" : data.evidence[r][c] < data.thin ? `(${value})` : `${value}`));
+    const hovertext = cells((value, r, c) => {
+      const title = `<b>${plain(data.names[r])}</b> · ${plain(data.skills[c])}<br>`;
+      if (value === null) return `${title}No evidence yet`;
+      return `${title}Mastery ${value}%<br>Level ${data.level[r][c]} ± ${data.margin[r][c]}<br>Problems attempted: ${data.evidence[r][c]}`;
+    });
+    const ticks = (labels) => ({ tickvals: labels.map((_, index) => index), ticktext: labels, showgrid: false, ticks: "" });
+    const links = data.names.map((name, r) => `<a href="${data.urls[r]}" target="_self">${short(name)}</a>`);
+    const columns = data.skills.length;
+    const width = Math.min(Math.max(element.clientWidth, 170 + 29 * columns), 220 + 110 * columns);
+    await draw(
+      element,
+      [{
+        type: "heatmap", z: data.mastery, zmin: 0, zmax: 100, colorscale: LOW_TO_HIGH, showscale: false,
+        text, texttemplate: "%{text}", textfont: { size: 11, color: "#14181f" },
+        hovertext, hoverinfo: "text", xgap: 2, ygap: 2,
+      }],
+      {
+        width,
+        height: 110 + 24 * data.names.length,
+        xaxis: axis({ ...ticks(data.skills.map(short)), side: "top", tickangle: width / columns < 105 ? -45 : 0 }),
+        yaxis: axis({ ...ticks(links), autorange: "reversed", ticklabelstandoff: 6 }),
+      },
+    );
+    element.on("plotly_click", ({ points }) => location.assign(data.urls[points[0].y]));
+  },
+
+  history(element, data) {
+    const traces = data.lines.map((line, index) => ({
+      x: data.x, y: line.y, name: short(line.name), mode: "lines+markers", marker: { size: 4 },
+      visible: index === 0 || "legendonly",
+      line: index === 0 ? { color: theme("accent"), width: 3 } : { width: 1.5 },
+    }));
+    return draw(element, traces, {
+      height: 280,
+      showlegend: traces.length > 1,
+      xaxis: axis(data.is_timed ? { type: "date" } : { title: { text: "Submissions so far" } }),
+      yaxis: axis(),
+    });
+  },
+
+  calibration(element, bins) {
+    // Wilson's interval, which stays honest for small counts and shares near 0 or 1.
+    const bound = ({ observed: p, count: n }, side) =>
+      (p + 1.92 / n + side * 1.96 * Math.sqrt((p * (1 - p)) / n + 0.96 / n ** 2)) / (1 + 3.84 / n);
+    const share = (text) => axis({ title: { text }, range: [-0.03, 1.03], tickformat: ".0%" });
+    return draw(
+      element,
+      [
+        { x: [0, 1], y: [0, 1], mode: "lines", line: { dash: "dot", color: theme("muted"), width: 1 }, hoverinfo: "skip" },
+        {
+          x: bins.map((bin) => bin.predicted), y: bins.map((bin) => bin.observed), customdata: bins.map((bin) => bin.count),
+          mode: "markers", marker: { size: 9, color: theme("accent") },
+          error_y: {
+            array: bins.map((bin) => bound(bin, 1) - bin.observed),
+            arrayminus: bins.map((bin) => bin.observed - bound(bin, -1)),
+            color: theme("accent"), thickness: 1,
+          },
+          hovertemplate: "Predicted %{x}, happened %{y}<br>%{customdata:,} outcomes<extra></extra>",
+        },
+      ],
+      { height: 340, xaxis: share("Predicted chance"), yaxis: share("How often it happened") },
+    );
+  },
+
+  async map(element, data) {
+    await draw(
+      element,
+      [{
+        x: data.x, y: data.y, mode: "markers", hoverinfo: "text",
+        hovertext: data.name.map((name, i) => `<b>${plain(name)}</b><br>Difficulty ${data.difficulty[i]}<br>${plain(data.skills[i])}`),
+        marker: {
+          size: data.x.length > 500 ? 6 : 12, color: data.difficulty, colorscale: "Viridis", reversescale: true,
+          line: { width: 0.5, color: theme("muted") }, colorbar: { title: { text: "Difficulty" }, thickness: 12, outlinewidth: 0 },
+        },
+      }],
+      { height: 620, xaxis: { visible: false }, yaxis: { visible: false } },
+    );
+    element.on("plotly_click", ({ points }) => location.assign(`${element.dataset.url}${data.id[points[0].pointIndex]}/`));
+  },
+};
+
+for (const element of document.querySelectorAll("[data-chart]")) {
+  CHARTS[element.dataset.chart](element, JSON.parse(document.getElementById(element.dataset.source).textContent));
+}
