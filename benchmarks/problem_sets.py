@@ -2,12 +2,16 @@
 
 import json
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from difficulty.features import Reading, read
 from difficulty.problems import LOWEST_RATING, Problem
 
+SOURCES = ("codeforces", "codechef", "leetcode")
 REPORTED_FOLD = 4
 # Only Codeforces rates on its own scale. These links to it are assumptions, not measurements;
 # they let the model see Python, Java and other styles of statement. No figure is scored on them.
@@ -17,30 +21,44 @@ _LEETCODE_OFFSET = -400
 
 
 @dataclass(frozen=True)
-class Labelled:
-    source: str
-    problem: Problem
-    rating: float
-    level: str
-    role: str  # train, calibrate or report
+class ProblemSet:
+    """Arrays of one length."""
+
+    source: np.ndarray
+    problem: np.ndarray
+    reading: np.ndarray
+    rating: np.ndarray  # NaN for CodeChef's optimisation tasks
+    level: np.ndarray
+    year: np.ndarray  # 0 if unknown
+    role: np.ndarray  # train, calibrate or report
+
+    def __getitem__(self, rows: np.ndarray) -> "ProblemSet":
+        return ProblemSet(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def readings(self) -> list[Reading]:
+        return self.reading.tolist()
+
+    def rated(self) -> tuple[list[Reading], np.ndarray]:
+        kept = self[~np.isnan(self.rating)]
+        return kept.readings, kept.rating
 
 
-def load(folder: Path) -> list[Labelled]:
+def load(folder: Path, sources: tuple[str, ...] = SOURCES) -> ProblemSet:
     """Problems without a solution are left out: they are mostly hard, which would leak."""
-    labelled = []
-    for source in ("codeforces", "codechef", "leetcode"):
+    rows = []
+    for source in sources:
         with (folder / f"{source}.jsonl").open(encoding="utf-8") as lines:
-            for row in map(json.loads, lines):
-                if row["solution"] and (rating := _rating(source, row)):
-                    problem = Problem.from_fields(row)
-                    role = _role(source, row)
-                    labelled.append(Labelled(source, problem, rating, row["level"], role))
-    return labelled
+            for row in filter(lambda row: row["solution"], map(json.loads, lines)):
+                problem, year = Problem.from_fields(row), int((row["date"] or "0")[:4])
+                labels = _rating(source, row), row["level"], year, _role(row)
+                rows.append((source, problem, read(problem), *labels))
+    return ProblemSet(*map(np.array, zip(*rows, strict=True)))
 
 
-def _rating(source: str, row: dict[str, Any]) -> float | None:
+def _rating(source: str, row: dict[str, Any]) -> float:
     if source == "codechef":
-        return _CODECHEF_RATINGS.get(row["level"])
+        return _CODECHEF_RATINGS.get(row["level"], np.nan)
     if source == "leetcode":
         if row["rating"] is None:
             return _LEETCODE_RATINGS[row["level"]]
@@ -48,8 +66,7 @@ def _rating(source: str, row: dict[str, Any]) -> float | None:
     return row["rating"]
 
 
-def _role(source: str, row: dict[str, Any]) -> str:
+def _role(row: dict[str, Any]) -> str:
     if row["fold"] == REPORTED_FOLD:
         return "report"
-    is_held_out = source == "codeforces" and zlib.crc32(row["group"].encode()) % 2
-    return "calibrate" if row["fold"] == 0 and is_held_out else "train"
+    return "calibrate" if row["fold"] == 0 and zlib.crc32(row["group"].encode()) % 2 else "train"

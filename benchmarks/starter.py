@@ -3,15 +3,20 @@
 import argparse
 from pathlib import Path
 
-from benchmarks import starter_tracing
+from benchmarks import starter_difficulty, starter_tracing
+from difficulty.cbert import PRESETS
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=["tracing", "difficulty"])
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--preset", choices=PRESETS, default="default", help="C-BERT's size")
     options = parser.parse_args()
-    data = starter_tracing.build(options.folder).to_bytes()
+    if options.model == "tracing":
+        data = starter_tracing.build(options.folder).to_bytes()
+    else:
+        data = starter_difficulty.build(options.folder, options.preset).to_bytes()
     (Path(__file__).parent.parent / options.model / "starter.safetensors").write_bytes(data)
 
 

@@ -2,7 +2,7 @@
 
 One encoder reads the statement and another the solution. Each starts with two CLS tokens; in
 every layer the second takes its attention query from the other encoder's first. Beside the
-paper's level, the head also gives a rating. Shapes: B problems, T tokens, D encoder width.
+paper's level it gives a rating and likely tags. Shapes: B problems, T tokens, D encoder width.
 """
 
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
 
 from difficulty.encoders import EncoderSource, freeze_with_low_rank_changes
-from difficulty.features import FEATURE_COUNT, Reading
+from difficulty.features import FEATURE_COUNT, TAGS, Reading
 from difficulty.problems import LEVELS
 from difficulty.solutions import Token, TokenType
 
@@ -33,7 +33,8 @@ class CBertConfig:
     text_tokens: int = 192
     code_tokens: int = 320
     rank: int | None = 32  # None trains every weight
-    epochs: int = 3
+    pretraining_epochs: int = 0
+    epochs: int = 4
     learning_rate: float = 1.5e-3
     # The paper's four ablations.
     use_text: bool = True
@@ -51,6 +52,7 @@ PRESETS = {
         text_tokens=510,
         code_tokens=510,
         rank=None,
+        pretraining_epochs=3,
         learning_rate=3e-5,
     ),
 }
@@ -60,6 +62,12 @@ class Tokens(NamedTuple):
     ids: Tensor  # (B, T)
     types: Tensor  # (B, T)
     mask: Tensor  # (B, T), false on padding
+
+
+class Output(NamedTuple):
+    rating: Tensor  # (B,), standardised
+    levels: Tensor  # (B, levels), logits
+    tags: Tensor  # (B, tags), logits
 
 
 class Side(nn.Module):
@@ -122,6 +130,13 @@ class Side(nn.Module):
         states = layer.attention.output(read.transpose(1, 2).flatten(2), states)
         return layer.output(layer.intermediate(states), states)
 
+    def forward(self, tokens: Tokens) -> Tensor:
+        """The encoder on its own, uncoupled."""
+        states = self.embed(tokens)
+        for depth in range(len(self.model.encoder.layer)):
+            states = self.advance(depth, states, self.queries(depth, states), tokens.mask)
+        return states
+
 
 class CBert(nn.Module):
     feature_mean: Tensor
@@ -142,6 +157,8 @@ class CBert(nn.Module):
             nn.GELU(),
             nn.Linear(256, 1 + len(LEVELS)),
         )
+        self.tag_head = nn.Linear(2 * self.text.width, len(TAGS))
+        nn.init.constant_(self.tag_head.bias, -2.5)
 
     def tokenise(self, readings: Sequence[Reading]) -> tuple[Tokens, Tokens]:
         config = self.config
@@ -168,16 +185,15 @@ class CBert(nn.Module):
             code_states = self.code.advance(depth, code_states, code_queries, code.mask)
         return text_states, code_states
 
-    def forward(self, readings: Sequence[Reading]) -> tuple[Tensor, Tensor]:
-        """Standardised ratings (B,) and level logits (B, levels)."""
+    def forward(self, readings: Sequence[Reading]) -> Output:
         text, code = self.tokenise(readings)
         text_states, code_states = self.encode(text, code)
         features = torch.from_numpy(np.stack([r.features for r in readings])).to(self.feature_mean)
         features = (features - self.feature_mean) / self.feature_spread * self.config.use_features
-        joined = torch.cat([_mean(text_states, text), _mean(code_states, code), features], -1)
-        with torch.autocast(joined.device.type, enabled=False):
-            output = self.head(joined.float())
-        return output[:, 0], output[:, 1:]
+        pooled = torch.cat([_mean(text_states, text), _mean(code_states, code)], -1).float()
+        with torch.autocast(pooled.device.type, enabled=False):
+            output = self.head(torch.cat([pooled, features], -1))
+            return Output(output[:, 0], output[:, 1:], self.tag_head(pooled))
 
     def trained_weights(self) -> dict[str, Tensor]:
         """What differs from the hub's weights."""

@@ -12,7 +12,7 @@ from torch import Tensor
 
 from difficulty.calibration import Calibration
 from difficulty.cbert import CBert, CBertConfig
-from difficulty.cbert_training import rate_with_cbert
+from difficulty.cbert_training import run_cbert
 from difficulty.encoders import EncoderSource
 from difficulty.features import FEATURE_COUNT, Reading, read
 from difficulty.plain import PlainModel
@@ -54,7 +54,7 @@ class Estimator:
         """(problems, models): the plain model's rating, then C-BERT's."""
         columns = [self.plain.rate(readings)]
         if self.cbert:
-            columns.append(rate_with_cbert(self.cbert, readings))
+            columns.append(run_cbert(self.cbert, readings)[0])
         return np.column_stack(columns)
 
     def calibration(self, reading: Reading) -> Calibration:

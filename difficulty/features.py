@@ -26,10 +26,12 @@ _TAGS = (
     "string suffix structures|suffix array", "strings|string", "ternary search", "trees|tree",
     "two pointers|sliding window",
 )  # fmt: skip
+TAGS = tuple(names.split("|")[0] for names in _TAGS)
 _TAG_INDEX = {name: index for index, names in enumerate(_TAGS) for name in names.split("|")}
 _CODE_WORDS = (
-    "for while do", "if elif", "else", "return", "break continue", "[", "(", "{", "=", "struct class",
-    "% %= mod", "+ += ++", "- -= --", "* *=", "/ /= //", "^ ^= | |= & &= ~", "&& || and or",
+    "for while do", "if elif", "else", "return", "break continue", "[", "(", "{", "=",
+    "struct class", "% %= mod", "+ += ++", "- -= --", "* *=", "/ /= //",
+    "^ ^= | |= & &= ~", "&& || and or",
     "== !=", "< > <= >=", ". ->", "min max", "sort sorted", "vector list", "double float",
     "map set multiset dict unordered_map", "queue deque priority_queue heappush",
     "cin scanf input", "cout printf puts print", "lower_bound upper_bound bisect_left",
@@ -54,6 +56,10 @@ class Reading:
     @property
     def features(self) -> np.ndarray:
         return np.concatenate(list(self.parts.values()), dtype=np.float32)
+
+    @property
+    def tags(self) -> np.ndarray:
+        return self.parts["tags"][: len(TAGS)]
 
 
 # How often training hides each optional part, so that its absence says nothing of difficulty.
@@ -126,7 +132,7 @@ def _sample_sizes(problem: Problem) -> np.ndarray:
 def _tags(problem: Problem) -> np.ndarray:
     marks = np.zeros(len(_TAGS), dtype=np.float32)
     marks[[_TAG_INDEX[s.lower()] for s in problem.skills if s.lower() in _TAG_INDEX]] = 1
-    return np.concatenate([marks, _logs([marks.any(), marks.sum()])])
+    return np.concatenate([marks, _logs([bool(marks.any()), marks.sum()])])
 
 
 FEATURE_COUNT = len(read(Problem("")).features)

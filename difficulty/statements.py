@@ -30,5 +30,5 @@ def standardise(statement: str) -> str:
     text = re.sub("(?<=\\d)([⁰¹²³⁴-⁹]+)", r"^\1", text)
     text = unicodedata.normalize("NFKC", text).lower()
     for pattern, replacement in _SYMBOLS:
-        text = pattern.sub(replacement, text)  # type: ignore[call-overload]
+        text = pattern.sub(replacement, text)
     return text.strip()

@@ -1,0 +1,71 @@
+"""The gradient descent that both of C-BERT's stages run. It can stop and resume."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import safetensors.torch
+import torch
+from torch import Tensor, nn
+
+from difficulty.problems import Progress, no_progress
+
+BATCH_SIZE = 16
+_SAVE_EVERY = 100
+Losses = Callable[[np.ndarray, np.random.Generator], Iterable[Tensor]]
+"""Given a batch's rows, yields losses that sum to the batch's."""
+
+
+@dataclass(frozen=True)
+class Descent:
+    stage: str
+    epochs: int
+    learning_rate: float
+    checkpoint: Path | None = None  # saved to as training goes, and resumed from if it exists
+    progress: Progress = no_progress
+
+    def run(self, weights: Sequence[nn.Parameter], size: int, losses: Losses) -> None:
+        orders = (np.random.default_rng(epoch).permutation(size) for epoch in range(self.epochs))
+        plan = [
+            order[at : at + BATCH_SIZE] for order in orders for at in range(0, size, BATCH_SIZE)
+        ]
+        optimiser = torch.optim.AdamW(weights, self.learning_rate, weight_decay=0.05, fused=True)
+        for step in range(self._resume(optimiser), len(plan)):
+            warm_up, cool_down = (step + 1) / (0.05 * len(plan)), 1 - step / len(plan)
+            optimiser.param_groups[0]["lr"] = self.learning_rate * min(warm_up, cool_down)
+            # Seeded by step, so that a resumed run ends where an unbroken one would.
+            torch.manual_seed(step)
+            for loss in losses(plan[step], np.random.default_rng(step)):
+                (loss / BATCH_SIZE).backward()
+            nn.utils.clip_grad_norm_(weights, 1.0)
+            optimiser.step()
+            optimiser.zero_grad()
+            if (step + 1) % _SAVE_EVERY == 0 or step + 1 == len(plan):
+                self._save(optimiser, step + 1)
+            self.progress(self.stage, step + 1, len(plan))
+
+    def _save(self, optimiser: torch.optim.Optimizer, done: int) -> None:
+        if not self.checkpoint:
+            return
+        tensors = {"done": torch.tensor(done)}
+        for index, weight in enumerate(optimiser.param_groups[0]["params"]):
+            parts = {"weight": weight.data} | optimiser.state[weight]
+            tensors |= {f"{index}/{name}": value for name, value in parts.items()}
+        unfinished = self.checkpoint.with_suffix(".part")
+        safetensors.torch.save_file(tensors, unfinished)
+        unfinished.replace(self.checkpoint)
+
+    def _resume(self, optimiser: torch.optim.Optimizer) -> int:
+        if not self.checkpoint or not self.checkpoint.exists():
+            return 0
+        tensors = safetensors.torch.load_file(self.checkpoint)
+        done = int(tensors.pop("done"))
+        for path, value in tensors.items():
+            index, name = path.split("/")
+            weight = optimiser.param_groups[0]["params"][int(index)]
+            if name == "weight":
+                weight.data.copy_(value)
+            else:
+                optimiser.state[weight][name] = value.to(weight.device)
+        return done
