@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from tracing.course import Course, Offers, Problems, Submissions
+from tracing.course import Course, Offers, Problems, Submissions, Verdict
 from upsolve.submissions.verdicts import read_verdict
 
 
@@ -26,6 +26,10 @@ def load(folder: Path, tuning: bool = False) -> Split:
     if tuning:
         train, test = np.setdiff1d(train, train[::5]), train[::5]
     return Split(course.only(train), course.only(test), _numbers(students, "rating")[test])
+
+
+def accepted(course: Course) -> np.ndarray:
+    return course.submissions.verdict == Verdict.ACCEPTED
 
 
 def _numbers(table: pl.DataFrame, name: str) -> np.ndarray:
@@ -65,8 +69,9 @@ def _course(folder: Path, students: list[str]) -> Course:
     offers = Offers()
     if (folder / "rounds.csv.gz").exists():
         rows = pl.read_csv(folder / "rounds.csv.gz", infer_schema=False)
-        times = [_numbers(rows, "starts_at"), _numbers(rows, "ends_at")]
-        offers = Offers(*indices(rows), *times, _numbers(rows, "solved") == 1)
+        student, problem = indices(rows)
+        starts, ends = _numbers(rows, "starts_at"), _numbers(rows, "ends_at")
+        offers = Offers(student, problem, starts, ends, _numbers(rows, "solved") == 1)
     unknown = np.full(len(keys), np.nan)
     bank = Problems(keys, skills, marks, _numbers(problems, "rating"), unknown)
     return Course(students, bank, submissions, offers)

@@ -93,7 +93,7 @@ class Course:
         )
 
     def latest(self, share: float, after: float = -np.inf) -> tuple[np.ndarray, np.ndarray]:
-        """Marks the last share of submissions, and the offers that ended among them, none before `after`."""
+        """Marks the last share of submissions and the offers among them, all later than `after`."""
         time, student = self.submissions.time, self.submissions.student
         if len(time) and not np.isnan(time).any():
             cutoff = max(np.quantile(time, 1 - share, method="lower"), after)

@@ -39,13 +39,14 @@ class Features:
         self._form = Tally(timeline.student[events], events, [
             *((residual, half_life) for half_life in _FORM_HALF_LIVES),
             *((np.ones(len(events)), half_life) for half_life in _FORM_HALF_LIVES),
-            (residual * is_first, 150), (is_first, 150), (residual * ~is_first, 150), (~is_first, 150),
+            (residual * is_first, 150), (is_first, 150),
+            (residual * ~is_first, 150), (~is_first, 150),
             (difficulty * success, 30), (success, 30),
         ])  # fmt: skip
         sent = timeline.submissions
         compiled = timeline.is_try[sent]
         self._compiling = Tally(timeline.student[sent], sent, [
-            (values, half_life) for half_life in (2, 40) for values in (~compiled, np.ones(len(sent)))
+            (values, life) for life in (2, 40) for values in (~compiled, np.ones(len(sent)))
         ])  # fmt: skip
         counted = (
             compiled,

@@ -95,10 +95,9 @@ class Inputs:
         """
         timeline = self.timeline
         problem = timeline.problem[timeline.submissions]
-        submissions = self.accept_questions(timeline.submissions - 1, problem) | {
-            "outcome": timeline.success[timeline.submissions].astype(np.float32),
-            "share": 1 / np.bincount(problem)[problem].astype(np.float32),
-        }
+        submissions = self.accept_questions(timeline.submissions - 1, problem)
+        submissions["outcome"] = timeline.success[timeline.submissions].astype(np.float32)
+        submissions["share"] = 1 / np.bincount(problem)[problem].astype(np.float32)
         targets = timeline.targets(self.survey.scale)
         position, problem, solved = (
             targets.position,

@@ -36,7 +36,7 @@ class PaperNetwork(nn.Module):
     def __init__(self, marks: np.ndarray, config: PaperConfig) -> None:
         super().__init__()
         self.config = config
-        problems, skills = marks.shape
+        skills = marks.shape[1]
         self.register_buffer("marks", torch.tensor(marks, dtype=torch.float32))
         self.lstm = nn.LSTM(2 * skills, config.hidden, batch_first=True)
         self.to_mastery = nn.Sequential(

@@ -105,16 +105,33 @@ def _difficulties(timeline: Timeline, fold: np.ndarray, scale: Scale) -> tuple[n
     prior, variance = _prior(timeline.course, scale)
     trials = timeline.trials(scale)
     is_open = variance[timeline.problem[trials.event]] > 0
-    ability = None
+    ability, shifts = None, np.zeros((FOLDS + 1, 2))
     if 2 * is_open.sum() < len(trials):
         # Rated problems fix each student's ability, once; the rest are placed against it.
-        ability = _fit_rasch(timeline, trials[~is_open], scale, prior, variance)[2]
-        trials = trials[is_open]
+        rated, trials = trials[~is_open], trials[is_open]
+        ability = _fit_rasch(timeline, rated, scale, prior, variance, shifts[0])[2]
+        shifts = _link_shifts(timeline, rated, fold[rated.event], ability, prior)
     fits = [
-        _fit_rasch(timeline, trials[fold[trials.event] != view], scale, prior, variance, ability)
-        for view in range(FOLDS + 1)
+        _fit_rasch(
+            timeline, trials[fold[trials.event] != view], scale, prior, variance, shift, ability
+        )
+        for view, shift in enumerate(shifts)
     ]
     return tuple(np.array([fit[part] for fit in fits], np.float32) for part in (0, 1))
+
+
+def _link_shifts(
+    timeline: Timeline, rated: Trials, fold: np.ndarray, ability: np.ndarray, rating: np.ndarray
+) -> np.ndarray:
+    """Per view, how much better chosen and offered trials go in this class than `link` says.
+
+    Without it, a class that gives up sooner than most would make each unrated problem look hard.
+    """
+    slope, bias = link(Scale.RATED, rated.was_offered)
+    gap = ability[timeline.student[rated.event]] - rating[timeline.problem[rated.event]]
+    chance, cell = expit(slope * gap + bias), 2 * fold + rated.was_offered
+    surprise = sums_by_view(cell, rated.solved - chance, 2)
+    return (surprise / (sums_by_view(cell, chance * (1 - chance), 2) + 4)).reshape(-1, 2)
 
 
 def _fit_rasch(
@@ -123,11 +140,13 @@ def _fit_rasch(
     scale: Scale,
     prior: np.ndarray,
     variance: np.ndarray,
+    shift: np.ndarray,
     known_ability: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Most probable difficulties, their variances, and abilities, by damped Newton steps."""
     student, problem = timeline.student[trials.event], timeline.problem[trials.event]
     slope, bias = link(scale, trials.was_offered)
+    bias = bias + shift[trials.was_offered.astype(int)]
     if scale is Scale.COURSE:
         prior = prior - logit((trials.solved.sum() + 2) / (len(trials) + 3))
     ability = np.zeros(len(timeline.starts)) if known_ability is None else known_ability

@@ -94,9 +94,11 @@ class Tracer:
 
     @torch.inference_mode()
     def problem_vectors(self, problems: Problems, survey: Survey) -> np.ndarray:
-        """The learned vector, centred and of unit mean length, beside the problem's skill marks."""
+        """What makes problems similar: the learned vector, the difficulty and the skill marks."""
         network = self.networks[0]
-        features = problem_features(survey, EVERYONE, np.arange(len(problems.keys)))
+        # Being little known, or unrated, is nothing that two problems have in common.
+        sure = replace(survey, variance=np.zeros_like(survey.variance))
+        features = problem_features(sure, EVERYONE, np.arange(len(problems.keys)))
         arrays = (features.astype(np.float32), *self.vocabulary.index(problems))
         device = network.log_slopes.device
         learned = (
@@ -104,7 +106,8 @@ class Tracer:
         )
         learned = learned - learned.sum(0) / max(len(learned), 1)
         learned /= max(np.sqrt((learned**2).sum() / max(len(learned), 1)), 1e-6)
-        return np.column_stack([learned, np.sqrt(skill_shares(problems.marks))])
+        difficulty = survey.difficulty[EVERYONE]
+        return np.column_stack([learned / 2, difficulty / 3, np.sqrt(skill_shares(problems.marks))])
 
     def to_bytes(self) -> bytes:
         header = {
