@@ -27,14 +27,16 @@ const CHARTS = {
     const cells = (describe) => data.mastery.map((row, r) => row.map((value, c) => describe(value, r, c)));
     const text = cells((value, r, c) => (value === null ? "" : data.evidence[r][c] < data.thin ? `(${value})` : `${value}`));
     const hovertext = cells((value, r, c) => {
-      const title = `<b>${plain(data.names[r])}</b> · ${plain(data.skills[c])}<br>`;
+      const title = `${plain(data.names[r])} · ${plain(data.skills[c])}<br>`;
       if (value === null) return `${title}No evidence yet`;
       return `${title}Mastery ${value}%<br>Level ${data.level[r][c]} ± ${data.margin[r][c]}<br>Problems attempted: ${data.evidence[r][c]}`;
     });
     const ticks = (labels) => ({ tickvals: labels.map((_, index) => index), ticktext: labels, showgrid: false, ticks: "" });
-    const links = data.names.map((name, r) => `<a href="${data.urls[r]}" target="_self">${short(name)}</a>`);
     const columns = data.skills.length;
-    const width = Math.min(Math.max(element.clientWidth, 170 + 29 * columns), 220 + 110 * columns);
+    const width = Math.min(Math.max(element.clientWidth, 140 + 29 * columns), 220 + 110 * columns);
+    const longestWord = Math.max(...data.skills.join(" ").split(" ").map((word) => word.length));
+    const isRoomy = (width - 140) / columns > 7 * longestWord;
+    const headings = data.skills.map((skill) => (isRoomy ? short(skill).replaceAll(" ", "<br>") : short(skill)));
     await draw(
       element,
       [{
@@ -45,11 +47,16 @@ const CHARTS = {
       {
         width,
         height: 110 + 24 * data.names.length,
-        xaxis: axis({ ...ticks(data.skills.map(short)), side: "top", tickangle: width / columns < 105 ? -45 : 0 }),
-        yaxis: axis({ ...ticks(links), autorange: "reversed", ticklabelstandoff: 6 }),
+        xaxis: axis({ ...ticks(headings), side: "top", tickangle: isRoomy ? 0 : -60 }),
+        yaxis: axis({ ...ticks(data.names.map(short)), autorange: "reversed", ticklabelstandoff: 6 }),
       },
     );
     element.on("plotly_click", ({ points }) => location.assign(data.urls[points[0].y]));
+    // Plotly's own links set inline styles, which the content security policy forbids.
+    element.addEventListener("click", ({ target }) => {
+      const tick = target.closest(".ytick");
+      if (tick) location.assign(data.urls[tick.__data__.x]);
+    });
   },
 
   history(element, data) {
@@ -95,7 +102,7 @@ const CHARTS = {
       element,
       [{
         x: data.x, y: data.y, mode: "markers", hoverinfo: "text",
-        hovertext: data.name.map((name, i) => `<b>${plain(name)}</b><br>Difficulty ${data.difficulty[i]}<br>${plain(data.skills[i])}`),
+        hovertext: data.name.map((name, i) => `${plain(name)}<br>Difficulty ${data.difficulty[i]}<br>${plain(data.skills[i])}`),
         marker: {
           size: data.x.length > 500 ? 6 : 12, color: data.difficulty, colorscale: "Viridis", reversescale: true,
           line: { width: 0.5, color: theme("muted") }, colorbar: { title: { text: "Difficulty" }, thickness: 12, outlinewidth: 0 },

@@ -38,6 +38,9 @@ class Report:
     skipped: int
     notes: list[str]
 
+    def __str__(self) -> str:
+        return f"Rows: {self.added:,} added, {self.updated:,} updated, {self.skipped:,} unchanged."
+
 
 def import_files(
     course: Course | None, paths: Sequence[Path], judge: str = "", progress: Progress = no_progress
@@ -76,7 +79,7 @@ def import_files(
 
 def _find_or_create(course: Course) -> bool:
     """Looks again under the lock, since another import may have created it meanwhile."""
-    course.pk = Course.objects.filter(slug=course.slug).values_list("pk", flat=True).first()  # type: ignore[assignment]
+    course.pk = Course.objects.filter(slug=course.slug).values_list("pk", flat=True).first()
     if course.pk is None:
         course.save()
         return True

@@ -25,7 +25,7 @@ class RowPagination(LimitOffsetPagination):
     default_limit, max_limit = 1000, 100_000
 
     def paginate_queryset(self, queryset: Any, request: Request, view: Any = None) -> list[Any]:
-        numbers = super().paginate_queryset(range(len(queryset)), request, view)  # type: ignore[type-var,arg-type]
+        numbers = super().paginate_queryset(range(len(queryset)), request, view)
         return queryset[numbers].to_dicts() if numbers else []
 
     def get_count(self, queryset: Any) -> int:

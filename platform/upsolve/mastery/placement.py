@@ -39,7 +39,9 @@ class Placement:
 
     @cached_property
     def shown(self) -> np.ndarray:
-        return self.scale.show(self.difficulty[EVERYONE].astype(float)).round()
+        shown = self.scale.show(self.difficulty[EVERYONE].astype(float))
+        is_rough = (self.variance[EVERYONE] > 0) & self.is_rated
+        return np.where(is_rough, shown.round(-1), shown.round())
 
     @cached_property
     def margin(self) -> np.ndarray:

@@ -45,9 +45,10 @@ def train(course: Course, progress: Progress) -> str:
         for done, tracer in enumerate((candidate, current)):
             progress("Checking on the latest work", done, 2)
             losses.append(holdout.evaluate(tracer).log_loss)
+        rival = f"version {version.number}" if version else "the starter"
         summary = (
-            f"Log loss on the latest {holdout.size:,} submissions and their rounds: {losses[0]:.4f},"
-            f" against {losses[1]:.4f} for {f'version {version.number}' if version else 'the starter'}."
+            f"Log loss on the latest {holdout.size:,} submissions and their rounds:"
+            f" {losses[0]:.4f}, against {losses[1]:.4f} for {rival}."
         )
         if not losses[0] <= losses[1]:
             return f"The new model was no better, and is not used. {summary}"

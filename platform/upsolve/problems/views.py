@@ -33,12 +33,12 @@ def bank(request: HttpRequest, access: Access) -> HttpResponse:
         rows = rows.filter(pl.col("skills").list.contains(skill))
     column, descending = _ORDERS.get(request.GET.get("sort", ""), _ORDERS["easiest"])
     rows = rows.sort(column, descending=descending, nulls_last=True, maintain_order=True)
-    page = Paginator(rows, 50).get_page(request.GET.get("page"))  # type: ignore[arg-type,var-annotated]
+    page = Paginator(range(len(rows)), 50).get_page(request.GET.get("page"))
     return access.render(
         request,
         "problems/bank.html",
         page=page,
-        problems=page.object_list.to_dicts(),  # type: ignore[attr-defined]
+        problems=rows[list(page)].to_dicts(),
         orders=list(_ORDERS),
         placement=placement,
     )

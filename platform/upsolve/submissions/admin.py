@@ -15,7 +15,7 @@ class WorkAdmin(LargeTableAdmin, MarksCourseStale):
     """For tables of millions of rows: every list and search follows an index."""
 
     ordering = ["-id"]
-    list_select_related: Any = ()
+    list_select_related = ()
     search_fields = ["student__key"]
     search_help_text = "A student's or a problem's exact id."
 

@@ -12,7 +12,7 @@ from upsolve.students.services import student_link
 
 
 class Command(UpsolveCommand):
-    help = "Gives someone a place in a course, as an instructor by default, and prints a password if they have none."
+    help = "Adds an instructor, assistant or student account, and prints a password if it is new."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("email")

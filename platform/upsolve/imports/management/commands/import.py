@@ -49,7 +49,5 @@ class Command(UpsolveCommand):
         if options["json"]:
             self.stdout.write(json.dumps(asdict(report) | totals))
             return
-        self.stdout.write(
-            f"Rows: {report.added:,} added, {report.updated:,} updated, {report.skipped:,} already stored.\n"
-            f"Now in {course or 'the catalogue'}: {', '.join(f'{n:,} {name}' for name, n in totals.items())}."
-        )
+        counts = ", ".join(f"{count:,} {name}" for name, count in totals.items())
+        self.stdout.write(f"{report}\nNow in {course or 'the catalogue'}: {counts}.")

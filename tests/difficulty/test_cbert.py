@@ -1,0 +1,78 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+import transformers
+
+from difficulty import descent
+from difficulty.cbert import CBert
+from difficulty.cbert_training import fit_cbert, run_cbert
+from difficulty.encoders import EncoderSource
+from difficulty.features import read
+from difficulty.problems import Problem
+
+
+def build(config, **changes):
+    torch.manual_seed(0)
+    return CBert(replace(config, **changes), EncoderSource()).eval()
+
+
+def test_with_coupling_off_each_side_is_the_stock_encoder(tiny, readings):
+    model = build(tiny, use_coupling=False)
+    tokens = model.tokenise([*readings[:3], read(Problem("Short.", "print(1)"))])
+    folders = tiny.text_encoder, tiny.code_encoder
+    for folder, side, states in zip(folders, tokens, model.encode(*tokens), strict=True):
+        stock = transformers.AutoModel.from_pretrained(folder)(side.ids, side.mask.long())
+        torch.testing.assert_close(
+            states[side.mask], stock.last_hidden_state[side.mask], atol=1e-4, rtol=0
+        )
+
+
+@pytest.mark.parametrize("coupled", [True, False])
+def test_the_statement_reaches_the_code_side_only_through_the_coupling(tiny, readings, coupled):
+    model = build(tiny, use_coupling=coupled)
+    pair = [readings[0], replace(readings[0], text="count the paths in a graph")]
+    code_states = model.encode(*model.tokenise(pair))[1][:, 2:]
+    assert torch.allclose(code_states[0], code_states[1], atol=1e-6) != coupled
+
+
+@pytest.mark.parametrize("part", ["text", "code", "features"])
+def test_an_ablation_makes_the_model_blind_to_that_part(tiny, readings, part):
+    field = "parts" if part == "features" else part
+    pair = [readings[0], replace(readings[0], **{field: getattr(readings[70], field)})]
+    for uses in (True, False):
+        first, second = (build(tiny, **{f"use_{part}": uses})([one]).rating for one in pair)
+        assert torch.equal(first, second) != uses
+
+
+def test_a_long_statement_keeps_its_end(tiny):
+    pair = [read(Problem("story " * 500 + f"n <= {bound}")) for bound in (7, 9)]
+    ids = build(tiny).tokenise(pair)[0].ids
+    assert ids.shape[1] == tiny.text_tokens
+    assert not torch.equal(ids[0], ids[1])
+
+
+@pytest.mark.parametrize("rank", [4, None])
+def test_training_fits_ratings(tiny, bank, readings, rank):
+    ratings = np.array([row["rating"] for row in bank], float)
+    model = build(tiny, rank=rank, pretraining_epochs=1, epochs=3, learning_rate=3e-3)
+    fit_cbert(model, readings, ratings)
+    assert np.corrcoef(run_cbert(model, readings)[0], ratings)[0, 1] > 0.6
+
+
+def test_a_stopped_training_resumes_to_the_same_weights(tiny, readings, tmp_path, monkeypatch):
+    monkeypatch.setattr(descent, "_SAVE_EVERY", 2)
+    data, steps = (readings[:48], np.linspace(800, 2400, 48)), []
+
+    def stop(stage, done, total):
+        if done == 5:
+            raise KeyboardInterrupt
+
+    unbroken, resumed = build(tiny), build(tiny)
+    fit_cbert(unbroken, *data)
+    with pytest.raises(KeyboardInterrupt):
+        fit_cbert(build(tiny), *data, stop, tmp_path)
+    fit_cbert(resumed, *data, lambda stage, done, total: steps.append(done), tmp_path)
+    assert steps == [5, 6]
+    torch.testing.assert_close(resumed.trained_weights(), unbroken.trained_weights())

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from scipy.stats import spearmanr
+from sklearn.metrics import roc_auc_score
+
+from tests.tracing.simulated import simulate
+from tracing.course import Verdict
+from tracing.evaluation import Holdout
+from tracing.paper import PaperConfig, fit_paper, trace_paper
+from tracing.survey import EVERYONE
+from tracing.tracer import Tracer
+from tracing.training import Schedule
+
+
+@pytest.mark.parametrize("rated", [True, False])
+def test_the_starter_recovers_who_is_strong(starter, rated):
+    course, ability, _ = simulate(students=40, rated=rated)
+    levels = [profile.ability for profile in starter.trace(course).profiles()]
+    assert spearmanr(levels, ability)[0] > 0.8
+
+
+def test_results_place_problems_that_have_no_rating(starter):
+    difficulty = starter.trace(simulate(students=60, rated=False)[0]).survey.difficulty[EVERYONE]
+    practised = np.arange(30) % 5 != 4
+    assert spearmanr(difficulty[practised], np.arange(30)[practised])[0] > 0.9
+
+
+def test_skill_offsets_follow_real_leanings_and_shrink_without_them(starter):
+    def leanings_found(leaning):
+        course, _, lean = simulate(students=80, problems=60, rated=False, leaning=leaning)
+        return np.array(
+            [-np.diff(p.offsets[:2])[0] for p in starter.trace(course).profiles()]
+        ), lean
+
+    found, lean = leanings_found(1.2)
+    assert np.corrcoef(found, lean)[0, 1] > 0.75
+    assert leanings_found(0)[0].std() < found.std() / 4
+
+
+def test_a_skill_never_attempted_has_no_evidence_and_no_offset(starter):
+    for profile in starter.trace(simulate()[0]).profiles():
+        assert profile.evidence[:2].all()
+        assert (profile.evidence[2], profile.offsets[2]) == (0, 0)
+
+
+def test_problems_offered_and_not_solved_lower_the_level(starter):
+    course = simulate()[0]
+    survey, levels = starter.trace(course).survey, []
+    for solved in (True, False):
+        course.offers.solved[:] = solved
+        levels.append(np.array([p.ability for p in starter.trace(course, survey).profiles()]))
+    assert (levels[1] < levels[0]).all()
+
+
+def test_adapting_learns_the_course_repeats_exactly_and_survives_storing(starter):
+    holdout = Holdout(simulate(students=60)[0])
+    adapted, again = (starter.adapted(holdout.earlier, Schedule(epochs=3)) for _ in range(2))
+    assert adapted.to_bytes() == again.to_bytes()
+    evaluation = holdout.evaluate(Tracer.from_bytes(adapted.to_bytes()))
+    assert evaluation == holdout.evaluate(adapted)
+    assert evaluation.log_loss < holdout.evaluate(starter).log_loss
+    assert evaluation.accept.model.log_loss < evaluation.accept.plain_rate.log_loss
+
+
+def test_the_papers_problem_vectors_beat_its_ablation():
+    course = simulate(students=120)[0]
+    train, test = course.only(np.arange(90)), course.only(np.arange(90, 120))
+    schedule = Schedule(epochs=6, learning_rate=1e-2, weight_decay=0)
+    aucs = []
+    for embed in (True, False):
+        config = PaperConfig(32, 16, embed_problems=embed, assessing=schedule, predicting=schedule)
+        chances = trace_paper(fit_paper(train, config), test)[0]
+        aucs.append(roc_auc_score(test.submissions.verdict == Verdict.ACCEPTED, chances))
+    assert aucs[0] > max(0.75, aucs[1] + 0.05)
