@@ -20,7 +20,7 @@ class Split:
 def load(folder: Path, tuning: bool = False) -> Split:
     """With `tuning`, every fifth training student stands in for the test students."""
     students = pl.read_csv(folder / "students.csv", infer_schema=False)
-    course = _course(folder, students["student"].to_list())
+    course = whole(folder)
     train = np.flatnonzero(students["split"] == "train")
     test = np.flatnonzero(students["split"] == "test")
     if tuning:
@@ -40,7 +40,8 @@ def _numbers(table: pl.DataFrame, name: str) -> np.ndarray:
     return table[name].cast(float).to_numpy()
 
 
-def _course(folder: Path, students: list[str]) -> Course:
+def whole(folder: Path) -> Course:
+    students = pl.read_csv(folder / "students.csv", infer_schema=False)["student"].to_list()
     problems = pl.read_csv(folder / "problems.csv", infer_schema=False)
     keys = problems["problem"].to_list()
     tags = [set((cell or "").split(";")) - {"", "*special"} for cell in problems["skills"]]

@@ -13,6 +13,7 @@ from difficulty.problems import LOWEST_RATING, Problem
 
 SOURCES = ("codeforces", "codechef", "leetcode")
 REPORTED_FOLD = 4
+_LEVELS = ("school", "easy", "medium", "hard", "challenge")
 # Only Codeforces rates on its own scale. These links to it are assumptions, not measurements;
 # they let the model see Python, Java and other styles of statement. No figure is scored on them.
 _CODECHEF_RATINGS = {"school": 900, "easy": 1450, "medium": 2000, "hard": 2550}
@@ -25,6 +26,7 @@ class ProblemSet:
     """Arrays of one length."""
 
     source: np.ndarray
+    key: np.ndarray
     problem: np.ndarray
     reading: np.ndarray
     rating: np.ndarray  # NaN for CodeChef's optimisation tasks
@@ -39,6 +41,18 @@ class ProblemSet:
     def readings(self) -> list[Reading]:
         return self.reading.tolist()
 
+    @property
+    def is_rated(self) -> bool:
+        return bool((self.source == "codeforces").all())
+
+    @property
+    def level_names(self) -> list[str]:
+        return [name for name in _LEVELS if name in self.level]
+
+    @property
+    def labels(self) -> np.ndarray:
+        return np.array(list(map(self.level_names.index, self.level)))
+
     def rated(self) -> tuple[list[Reading], np.ndarray]:
         kept = self[~np.isnan(self.rating)]
         return kept.readings, kept.rating
@@ -52,7 +66,7 @@ def load(folder: Path, sources: tuple[str, ...] = SOURCES) -> ProblemSet:
             for row in filter(lambda row: row["solution"], map(json.loads, lines)):
                 problem, year = Problem.from_fields(row), int((row["date"] or "0")[:4])
                 labels = _rating(source, row), row["level"], year, _role(row)
-                rows.append((source, problem, read(problem), *labels))
+                rows.append((source, row["problem"], problem, read(problem), *labels))
     return ProblemSet(*map(np.array, zip(*rows, strict=True)))
 
 

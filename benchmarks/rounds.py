@@ -4,11 +4,13 @@ import numpy as np
 
 from benchmarks import courses, tables, tracers
 from benchmarks.courses import Split
-from benchmarks.peers.elo import elo_on_rounds
+from benchmarks.peers.elo import elo_on_rounds, rate_on_rounds
 from benchmarks.tracers import offer_chances, trace_test
 from tracing.tracer import Tracer
+from upsolve.practice.ladder import BANDS, HALF_WIDTH
 
 _HARD = 2600
+_PLAIN_STEPS = (-240, 0, 190)  # where Elo's own formula promises 0.8, 0.5 and 0.25
 
 
 def main() -> None:
@@ -34,11 +36,23 @@ def main() -> None:
         "default, no skill offsets", offer_chances(trace, False), trace.ability[trace.timeline.ends]
     )
     _paper_mastery(split)
+    _bands(split, offer_chances(trace))
 
 
 def _paper_mastery(split: Split) -> None:
     mastery = tracers.paper(split)[1].mean(1)
     tables.row("paper", "", "", "", "", tables.spearman_cell(mastery, split.test_ratings))
+
+
+def _bands(split: Split, chances: np.ndarray) -> None:
+    step = np.diff(rate_on_rounds(split.test)[0])[:, 0]
+    tables.heading("Ladder bands", "Band", "Promised", "Solved", "Problems", "Elo + step", "Solved")
+    solved = split.test.offers.solved
+    for band, plain_step in zip(BANDS, _PLAIN_STEPS, strict=True):
+        rows = np.abs(chances - band.target) <= HALF_WIDTH
+        by_rule = solved[np.abs(step - plain_step) <= 100].mean()
+        cells = f"{solved[rows].mean():.3f}", f"{rows.sum():,}", f"{plain_step:+}", f"{by_rule:.3f}"
+        tables.row(band.name, band.target, *cells)
 
 
 if __name__ == "__main__":

@@ -11,15 +11,17 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
+from tracing import pace
 from tracing.scale import Scale
 from tracing.survey import FOLDS, GAIN_PRIOR, Survey, folds_of, link, sums_by_view
 from tracing.tally import Tally
-from tracing.timeline import Timeline
+from tracing.timeline import Kind, Timeline
 
 # Per scale: the variance of a newcomer's ability, and what each new problem adds to it.
-_ABILITY = {Scale.RATED: (1.2, 0.004), Scale.COURSE: (0.6, 0.002)}
+_ABILITY = {Scale.RATED: (0.7, 0.008), Scale.COURSE: (0.6, 0.002)}
 _OFFSET_VARIANCE = {Scale.RATED: 0.25, Scale.COURSE: 0.3}
 _SKILL_HALF_LIFE, _OVERALL_HALF_LIFE = 150, 600
+_OFFERS_TO_HALVE = 5
 _GAIN_PRECISION = 8.0  # how firmly the prior gain is held
 
 
@@ -36,18 +38,20 @@ class Evidence:
         events = np.flatnonzero(self.opens | solves)
         slope, bias = link(survey.scale, is_offer[events])
         difficulty = survey.difficulty[self.view[events], timeline.problem[events]]
+        minutes, class_pace = timeline.solve_minutes[events], survey.pace[self.view[events]]
+        implied = pace.implied_ability(minutes, difficulty, class_pace)
         steps = _filter(
             survey.scale, timeline.student[events], self.opens[events], solves[events],
-            slope, bias - slope * difficulty,
+            slope, bias - slope * difficulty, implied, _weights(timeline, survey.scale)[events],
         )  # fmt: skip
-        columns = np.zeros((4, len(timeline)), np.float32)
+        columns = np.zeros((5, len(timeline)), np.float32)
         columns[1] = _ABILITY[survey.scale][0]
         columns[:, events] = steps
         is_set = np.zeros(len(timeline), bool)
         is_set[events] = is_set[timeline.starts] = True
         latest = np.maximum.accumulate(np.arange(len(timeline)) * is_set)
         self.ability, self.variance = columns[:2, latest]
-        self.surprise, self.information = columns[2:]
+        self.surprise, self.information, self.speed = columns[2:]
 
         sums = (self.surprise[events], self.information[events])
         self._overall = Tally(
@@ -98,12 +102,21 @@ def mean_by_row(row: np.ndarray, values: np.ndarray, size: int) -> np.ndarray:
     return np.bincount(row, values, size) / np.maximum(np.bincount(row, minlength=size), 1)
 
 
+def _weights(timeline: Timeline, scale: Scale) -> np.ndarray:
+    """Problems that a student chose count for less, the more they have been set."""
+    is_offer = timeline.kind == Kind.OFFER
+    offers = is_offer.cumsum()
+    offers -= offers[timeline.starts][timeline.student]
+    return np.where(is_offer | (scale is Scale.COURSE), 1, 1 / (1 + offers / _OFFERS_TO_HALVE))
+
+
 def _filter(scale: Scale, *columns: np.ndarray) -> np.ndarray:
-    """An extended Kalman filter: ability, variance, surprise and information after each event."""
+    """An extended Kalman filter: ability, variance, surprise, information and speed per event."""
     start_variance, drift = _ABILITY[scale]
     steps: list[float] = []
     current, ability, variance = -1, 0.0, start_variance
-    for student, opens, solves, slope, bias in zip(*(c.tolist() for c in columns), strict=True):
+    rows = zip(*(column.tolist() for column in columns), strict=True)
+    for student, opens, solves, slope, bias, implied, weight in rows:
         if student != current:
             current, ability, variance = student, 0.0, start_variance
         surprise, information = slope * solves, 0.0
@@ -111,7 +124,12 @@ def _filter(scale: Scale, *columns: np.ndarray) -> np.ndarray:
             chance = 0.5 + 0.5 * math.tanh((slope * ability + bias) / 2)
             surprise -= slope * chance
             information = slope * slope * chance * (1 - chance)
-            variance = 1 / (1 / (variance + drift * slope) + information)
-        ability += variance * surprise
-        steps += (ability, variance, surprise, information)
-    return np.array(steps, np.float32).reshape(-1, 4).T
+            variance = 1 / (1 / (variance + weight * drift * slope) + weight * information)
+        ability += weight * variance * surprise
+        speed = 0.0
+        if not math.isnan(implied):
+            speed = max(-pace.LARGEST_SURPRISE, min(implied - ability, pace.LARGEST_SURPRISE))
+            variance = 1 / (1 / variance + pace.PRECISION)
+            ability += variance * pace.PRECISION * speed
+        steps += (ability, variance, surprise, information, speed)
+    return np.array(steps, np.float32).reshape(-1, 5).T

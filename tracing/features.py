@@ -15,7 +15,7 @@ from tracing.timeline import Kind
 _FORM_HALF_LIVES = (3, 15, 100, 1000)
 _SKILL_HALF_LIVES = (2, 8, 60)
 PROBLEM_FEATURES = RESULT_COUNT + 3
-EVENT_FEATURES = PROBLEM_FEATURES + 35
+EVENT_FEATURES = PROBLEM_FEATURES + 36
 QUESTION_FEATURES = PROBLEM_FEATURES + 43
 
 
@@ -77,7 +77,7 @@ class Features:
             *(verdict == value for value in Verdict if value != Verdict.NOT_COMPILED),
             is_offer, is_offer & success, timeline.score[at], timeline.in_contest[at],
             gap, gap * success, 2 * evidence.surprise[at], 2 * self._residual[at],
-            np.log1p(timeline.earlier_tries[at]), timeline.was_solved[at],
+            evidence.speed[at] / 3, np.log1p(timeline.earlier_tries[at]), timeline.was_solved[at],
             (problem == np.roll(problem, 1)) & np.roll(is_event, 1),
             *_duration(time, np.roll(time, 1)),
             *_duration(time, self.survey.first_seen[view, problem]),

@@ -13,7 +13,10 @@ from tracing.timeline import Kind, Timeline
 from tracing.windows import Table, Windows
 
 _MOST_SKILLS = 6
-_LOOSE_HOLD, _FIRM_HOLD = 0.003, 0.1
+# How hard training holds a level to its anchor. The filter is poor without rounds to read.
+_SLACK_HOLD, _LOOSE_HOLD, _FIRM_HOLD = 0.003, 0.015, 0.1
+# The filter's curve is symmetric, which puts the point of even chances too low in rounds.
+_EVEN_CHANCE_SHIFT = {Scale.RATED: 0.35, Scale.COURSE: 0.0}
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class Inputs:
         self.timeline = timeline
         self.evidence = Evidence(timeline, survey)
         self._features = Features(self.evidence)
+        self._plain_ability = self.evidence.ability + _EVEN_CHANCE_SHIFT[survey.scale]
         self._identity, self._skills = vocabulary.index(timeline.course.problems)
         # Where each position of the timeline falls among the events that the LSTM reads.
         self.step = timeline.is_read.cumsum() - 1
@@ -56,7 +60,7 @@ class Inputs:
             "identity": self._identity[problem] * is_event,
             "skills": self._skills[problem] * is_event[:, None],
             "sign": np.where(timeline.success[read], 1, -1).astype(np.float32),
-            "ability": self.evidence.ability[read],
+            "ability": self._plain_ability[read],
         }
 
     @property
@@ -112,8 +116,8 @@ class Inputs:
         # Where no trial tests a student's level, only the earlier model's holds it in place.
         is_loose = np.isin(timeline.student, timeline.student[position]) | (anchor is None)
         holding = {
-            "anchor": self.evidence.ability if anchor is None else anchor,
-            "hold": np.where(is_loose, _LOOSE_HOLD, _FIRM_HOLD),
+            "anchor": self._plain_ability if anchor is None else anchor,
+            "hold": np.where(is_loose, _SLACK_HOLD if unread else _LOOSE_HOLD, _FIRM_HOLD),
         }
         holding = {
             name: column[timeline.is_read].astype(np.float32) for name, column in holding.items()

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tracing.features import EVENT_FEATURES, PROBLEM_FEATURES, QUESTION_FEATURES
-from tracing.scale import Scale, solve_logit
+from tracing.scale import Curve, Scale
 from tracing.windows import Batch
 
 
@@ -48,8 +48,8 @@ class Network(nn.Module):
             nn.SiLU(),
             nn.Linear(config.head // 2, 1),
         )
-        # One per scale, as a logarithm: a harder problem can never come out likelier.
-        self.log_slopes = nn.Parameter(torch.zeros(len(Scale)))
+        # A `Curve` per scale, as logarithms: a harder problem can never come out likelier.
+        self.log_slopes = nn.Parameter(torch.zeros(len(Scale), 2))
         self.clear_vectors(problem_count, skill_count)
 
     def clear_vectors(self, problem_count: int, skill_count: int) -> None:
@@ -89,10 +89,10 @@ class Network(nn.Module):
     def loss(self, batch: Batch) -> Tensor:
         ability, form = self.assess(batch)
         submissions, trials = batch.questions["submissions"], batch.questions["trials"]
-        slope = self.log_slopes.exp()[trials["scale"]]
+        curve = Curve(*self.log_slopes.exp()[trials["scale"]].T)
         logits = torch.cat([
             self.accept_logits(ability, form, submissions),
-            solve_logit(self.gap(ability, trials), trials["variance"], slope),
+            curve.logit(self.gap(ability, trials), trials["variance"]),
         ])  # fmt: skip
         outcomes = torch.cat([submissions["outcome"], trials["outcome"]])
         loss = functional.binary_cross_entropy_with_logits(logits, outcomes, reduction="sum")

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit
 
-from tracing.scale import solve_logit
+from tracing.scale import Curve
+
+RECENT_DAYS, EARLIER_POINTS = 45, 12  # the moments that a history keeps
 
 
 @dataclass(frozen=True)
@@ -19,21 +21,29 @@ class Profile:
     offset_variances: np.ndarray
     evidence: np.ndarray  # problems attempted
 
+    @classmethod
+    def of(cls, offsets: np.ndarray, variances: np.ndarray, evidence: np.ndarray) -> "Profile":
+        """From arrays whose first entry is the overall one."""
+        overall = float(offsets[0]), float(variances[0]), int(evidence[0])
+        return cls(*overall, offsets[1:], variances[1:], evidence[1:])
+
     def p_solve(
-        self, shares: np.ndarray, difficulty: np.ndarray, variance: np.ndarray, slope: float
+        self, shares: np.ndarray, difficulty: np.ndarray, variance: np.ndarray, curve: Curve
     ) -> np.ndarray:
         """For problems whose skills are weighted by `shares`, from `skill_shares`."""
         gap = self.ability + shares @ self.offsets - difficulty
-        return expit(solve_logit(gap, self.variance + variance, slope))
+        return expit(curve.logit(gap, self.variance + variance))
 
 
 @dataclass(frozen=True)
 class History:
-    """One student's levels at some moments; NaN in a skill that had no evidence yet."""
+    """One student at some moments. Column 0 of a matrix is overall, and the rest are skills."""
 
     time: np.ndarray  # minus infinity if unknown
     step: np.ndarray  # events so far
-    levels: np.ndarray  # (moments, 1 + skills): overall, then each skill
+    offsets: np.ndarray  # column 0 holds the ability
+    variance: np.ndarray  # of the ability
+    evidence: np.ndarray
 
 
 def margin_of(variance: np.ndarray) -> np.ndarray:
@@ -46,7 +56,7 @@ def skill_shares(marks: np.ndarray) -> np.ndarray:
 
 
 def mastery(
-    level: np.ndarray, variance: np.ndarray, reference: np.ndarray, slope: float
+    level: np.ndarray, variance: np.ndarray, reference: np.ndarray, curve: Curve
 ) -> np.ndarray:
     """The share that each student would solve of problems with the `reference` difficulties."""
-    return expit(solve_logit(level[:, None] - reference, variance[:, None], slope)).mean(1)
+    return expit(curve.logit(level[:, None] - reference, variance[:, None])).mean(1)

@@ -5,9 +5,10 @@ Inside the library both are in logits. The arithmetic serves arrays and tensors 
 
 import math
 from enum import Enum
-from typing import Any
+from typing import Any, NamedTuple
 
 FEW_TRIES = 3
+_BEND = 2.0  # logits over which one slope gives way to the other
 
 
 class Scale(Enum):
@@ -27,6 +28,17 @@ class Scale(Enum):
         return (shown - self.value[0]) / self.unit
 
 
-def solve_logit(gap: Any, variance: Any, slope: Any) -> Any:
-    """`gap` is level minus difficulty. Doubt about it pulls towards evens (MacKay 1992)."""
-    return slope * gap / (1 + math.pi / 8 * slope**2 * variance) ** 0.5
+class Curve(NamedTuple):
+    """Turns level minus difficulty into the logit of `p_solve`; at zero the chance is even.
+
+    Chances fall steeply above a student's level, and rise slowly below it: anyone can slip.
+    """
+
+    hard_slope: Any
+    easy_slope: Any
+
+    def logit(self, gap: Any, variance: Any) -> Any:
+        """Doubt about the gap pulls towards evens (MacKay 1992)."""
+        slope = (self.easy_slope + self.hard_slope) / 2
+        gap = gap / (1 + math.pi / 8 * slope**2 * variance) ** 0.5
+        return slope * gap + (self.easy_slope - slope) * ((gap**2 + _BEND**2) ** 0.5 - _BEND)

@@ -14,6 +14,7 @@ import safetensors.numpy
 from scipy.special import expit, logit
 
 from tracing.course import Course, Verdict
+from tracing.pace import USUAL_PACE, pace_of
 from tracing.scale import Scale
 from tracing.timeline import Kind, Timeline, Trials
 
@@ -37,6 +38,7 @@ class Survey:
     variance: np.ndarray  # (views, problems)
     results: np.ndarray  # (views, problems, RESULT_COUNT)
     first_seen: np.ndarray  # (views, problems), NaN if never
+    pace: np.ndarray  # (views,)
     offset_gain: np.ndarray  # (views,): how far skill offsets have proved true in this course
 
     @classmethod
@@ -44,13 +46,14 @@ class Survey:
         """The offset gain starts at its prior; `Evidence.fit_offset_gain` measures it."""
         scale = choose_scale(timeline.course)
         fold = folds_of(timeline.course.students)[timeline.student]
-        difficulty, variance = _difficulties(timeline, fold, scale)
+        difficulty, variance, ability = _difficulties(timeline, fold, scale)
+        pace, gain = _paces(timeline, fold, difficulty, ability), np.full(FOLDS + 1, GAIN_PRIOR)
         results, first_seen = _results(timeline, fold), _first_seen(timeline, fold)
-        return cls(scale, difficulty, variance, results, first_seen, np.full(FOLDS + 1, GAIN_PRIOR))
+        return cls(scale, difficulty, variance, results, first_seen, pace, gain)
 
     def for_newcomers(self) -> "Survey":
         """For students who are not in the survey, and so need leaving out of nothing."""
-        arrays = (self.difficulty, self.variance, self.results, self.first_seen, self.offset_gain)
+        arrays = (value for name, value in vars(self).items() if name != "scale")
         return Survey(self.scale, *(np.broadcast_to(a[EVERYONE], a.shape) for a in arrays))
 
     def to_bytes(self) -> bytes:
@@ -117,7 +120,17 @@ def _difficulties(timeline: Timeline, fold: np.ndarray, scale: Scale) -> tuple[n
         )
         for view, shift in enumerate(shifts)
     ]
-    return tuple(np.array([fit[part] for fit in fits], np.float32) for part in (0, 1))
+    return tuple(np.array([fit[part] for fit in fits], np.float32) for part in range(3))
+
+
+def _paces(
+    timeline: Timeline, fold: np.ndarray, difficulty: np.ndarray, ability: np.ndarray
+) -> np.ndarray:
+    rows = np.flatnonzero(~np.isnan(timeline.solve_minutes))
+    problem, student = timeline.problem[rows], timeline.student[rows]
+    paces = pace_of(timeline.solve_minutes[rows], difficulty[:, problem], ability[:, student])
+    counts = fold[rows] != np.arange(FOLDS + 1)[:, None]
+    return ((paces * counts).sum(1) + 5 * USUAL_PACE) / (counts.sum(1) + 5)
 
 
 def _link_shifts(

@@ -9,6 +9,8 @@ import numpy as np
 from tracing.course import Columns, Course, Verdict
 from tracing.scale import FEW_TRIES, Scale
 
+_LONGEST_SITTING = 6 * 3600
+
 
 class Kind(IntEnum):
     START = 0  # opens each student's history, so that even an empty one has a position
@@ -122,6 +124,20 @@ class Timeline:
     @cached_property
     def is_quick_solve(self) -> np.ndarray:
         return self.is_try & self.success & (self.earlier_tries < FEW_TRIES) & ~self.was_solved
+
+    @cached_property
+    def solve_minutes(self) -> np.ndarray:
+        """For an offer solved in a round of one sitting, the minutes from its start; else NaN."""
+        minutes, solves = np.full(len(self), np.nan), np.flatnonzero(self.is_try & self.success)
+        pairs, first = np.unique(self.pair(solves, self.problem[solves]), return_index=True)
+        offers = self.offers[np.isin(self.pair(self.offers, self.problem[self.offers]), pairs)]
+        solved_at = self.time[
+            solves[first[np.searchsorted(pairs, self.pair(offers, self.problem[offers]))]]
+        ]
+        starts, ends = self.course.offers.starts[self.row[offers]], self.time[offers]
+        counts = (starts <= solved_at) & (solved_at <= ends) & (ends - starts <= _LONGEST_SITTING)
+        minutes[offers] = np.where(counts & self.success[offers], (solved_at - starts) / 60, np.nan)
+        return minutes
 
     def counts_as_offer(self, scale: Scale) -> np.ndarray:
         """On the course scale the tries decide, so an offer speaks only for an untried problem."""

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from importlib import resources
-from itertools import pairwise
 
 import numpy as np
 import safetensors.torch
@@ -17,9 +16,9 @@ from tracing.course import Course, Problems, Progress, no_progress
 from tracing.features import problem_features
 from tracing.inputs import Inputs, Vocabulary
 from tracing.network import Network, NetworkConfig
-from tracing.profiles import History, Profile, skill_shares
-from tracing.scale import Scale, solve_logit
-from tracing.survey import EVERYONE, Survey
+from tracing.profiles import skill_shares
+from tracing.scale import Curve, Scale
+from tracing.survey import EVERYONE, Survey, link
 from tracing.timeline import Timeline
 from tracing.training import Schedule, read_in_order, train
 from tracing.windows import Table, Windows
@@ -88,9 +87,9 @@ class Tracer:
             trace.inputs.evidence.fit_offset_gain(trace.ability)
         return trace
 
-    def slope(self, scale: Scale) -> float:
-        index = list(Scale).index(scale)
-        return float(np.mean([network.log_slopes[index].exp().item() for network in self.networks]))
+    def curve(self, scale: Scale) -> Curve:
+        slopes = torch.stack([network.log_slopes.exp() for network in self.networks]).mean(0)
+        return Curve(*slopes[list(Scale).index(scale)].tolist())
 
     @torch.inference_mode()
     def problem_vectors(self, problems: Problems, survey: Survey) -> np.ndarray:
@@ -142,7 +141,7 @@ class Trace:
     def __init__(self, tracer: Tracer, inputs: Inputs) -> None:
         self._networks, self.inputs = tracer.networks, inputs
         self.timeline = inputs.timeline
-        self.slope = tracer.slope(self.survey.scale)
+        self.curve = tracer.curve(self.survey.scale)
 
     @property
     def survey(self) -> Survey:
@@ -158,53 +157,31 @@ class Trace:
     ) -> np.ndarray:
         asked = self.inputs.solve_questions(position, problem)
         gap = self.ability[position] + with_offsets * asked["offset"] - asked["difficulty"]
-        return expit(solve_logit(gap, asked["variance"], self.slope))
+        return expit(self.curve.logit(gap, asked["variance"]))
 
     def p_accept(self, position: np.ndarray, problem: np.ndarray) -> np.ndarray:
         self.ability, logits = self._run(self.inputs.accept_questions(position, problem))
         return expit(logits)
 
-    def profiles(self) -> list[Profile]:
-        timeline, evidence = self.timeline, self.inputs.evidence
-        shape = len(timeline.ends), len(timeline.course.problems.skills)
-        student, skill = (index.ravel() for index in np.indices(shape))
-        offsets, variances = (
-            a.reshape(shape) for a in evidence.skill_offsets(timeline.ends[student], skill)
+    def misfit(self) -> np.ndarray:
+        """How much harder than its difficulty each problem proved, or 0 if chance explains it."""
+        timeline, survey = self.timeline, self.survey
+        trials, size = timeline.trials(survey.scale), len(timeline.course.problems.keys)
+        problem, (slope, bias) = (
+            timeline.problem[trials.event],
+            link(survey.scale, trials.was_offered),
         )
-        attempts = np.flatnonzero(timeline.is_try & (timeline.earlier_tries == 0))
-        row, skill = evidence.skills_of(timeline.problem[attempts])
-        by_skill = np.bincount(evidence.skill_group(attempts[row], skill), minlength=offsets.size)
-        overall = np.bincount(timeline.student[attempts], minlength=shape[0])
-        now = (self.ability[timeline.ends], evidence.variance[timeline.ends], overall)
-        columns = (
-            *(column.tolist() for column in now),
-            offsets,
-            variances,
-            by_skill.reshape(shape),
+        chance = expit(
+            slope * (self.ability[trials.position] - survey.difficulty[EVERYONE, problem]) + bias
         )
-        return [Profile(*values) for values in zip(*columns, strict=True)]
-
-    def histories(self, most: int) -> list[History]:
-        """Each student's levels at up to `most` evenly spaced events, ending with their latest."""
-        timeline, evidence = self.timeline, self.inputs.evidence
-        lengths = timeline.ends - timeline.starts
-        steps = np.ceil(lengths[:, None] * np.arange(1, most + 1) / most).astype(int)
-        position = np.unique((timeline.starts[:, None] + steps)[steps > 0])
-        shape = len(position), len(timeline.course.problems.skills)
-        row, skill = (index.ravel() for index in np.indices(shape))
-        offsets, variances = evidence.skill_offsets(position[row], skill)
-        offsets = np.where(variances < evidence.offset_prior * 0.9999, offsets, np.nan).reshape(
-            shape
-        )
-        levels = self.ability[position, None] + np.pad(offsets, ((0, 0), (1, 0)))
-        student = timeline.student[position]
-        columns = (
-            timeline.time[position],
-            position - timeline.starts[student],
-            levels.astype(np.float16),
-        )
-        bounds = np.searchsorted(student, np.arange(len(lengths) + 1))
-        return [History(*(c[start:stop] for c in columns)) for start, stop in pairwise(bounds)]
+        chance[trials.was_offered] = self.p_solve(trials.position, problem)[trials.was_offered]
+        for rows in (trials.was_offered, ~trials.was_offered):
+            # Only a difference from the class's other problems counts.
+            chance[rows] += (trials.solved - chance)[rows].sum() / max(rows.sum(), 1)
+        chance = chance.clip(0.02, 0.98)
+        surprise = np.bincount(problem, slope * (chance - trials.solved), size)
+        information = np.bincount(problem, slope**2 * chance * (1 - chance), size) + 0.2
+        return np.where(np.abs(surprise) > 3 * np.sqrt(information), surprise / information, 0)
 
     @torch.inference_mode()
     def _run(self, asked: Table | None) -> tuple[np.ndarray, np.ndarray]:

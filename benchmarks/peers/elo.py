@@ -37,12 +37,13 @@ def _play(course: Course, difficulty: list[float], learns_problems: bool) -> np.
 
 def elo_on_rounds(split: Split) -> tuple[np.ndarray, np.ndarray]:
     """The chance of each test offer, recalibrated on training students, and final ratings."""
-    (train, _), (test, final) = _rate(split.train), _rate(split.test)
+    (train, _), (test, final) = rate_on_rounds(split.train), rate_on_rounds(split.test)
     model = LogisticRegression().fit(train / 400, split.train.offers.solved)
     return model.predict_proba(test / 400)[:, 1], final
 
 
-def _rate(course: Course) -> tuple[np.ndarray, np.ndarray]:
+def rate_on_rounds(course: Course) -> tuple[np.ndarray, np.ndarray]:
+    """Rating and difficulty before each offer, less 1500, and each student's final rating."""
     offers = course.offers
     difficulty = np.nan_to_num(course.problems.rating, nan=_UNRATED)[offers.problem]
     sittings = defaultdict(list)
