@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.special import ndtr, ndtri
 
-from difficulty.problems import HIGHEST_RATING, LEVEL_BOUNDS, LOWEST_RATING, Estimate
+from difficulty.problems import HIGHEST_RATING, LOWEST_RATING, level_bounds
 
 COVERAGE = 0.8
 _Z = float(ndtri(0.5 + COVERAGE / 2))
@@ -16,8 +16,8 @@ _Z = float(ndtri(0.5 + COVERAGE / 2))
 class Calibration:
     weights: list[float]  # one per model
     shift: float
-    knots: list[float]  # the error's spread is interpolated between these ratings
-    spreads: list[float]
+    knots: list[float]  # the margin is interpolated between these ratings
+    margins: list[float]
 
     @classmethod
     def fit(cls, guesses: np.ndarray, ratings: np.ndarray) -> "Calibration":
@@ -31,21 +31,21 @@ class Calibration:
             weights.tolist(),
             float(shift),
             [float(np.median(blended[rows])) for rows in bins],
-            [float(np.quantile(errors[rows], COVERAGE)) / _Z for rows in bins],
+            [float(np.quantile(errors[rows], COVERAGE)) for rows in bins],
         )
 
     def blend(self, guesses: np.ndarray) -> float:
         return float(guesses @ self.weights + self.shift)
 
-    def estimate(self, rating: float) -> Estimate:
-        rating = _on_scale(rating)
-        spread = max(float(np.interp(rating, self.knots, self.spreads)), 1.0)
-        below = ndtr((np.array(LEVEL_BOUNDS) - rating) / spread)
-        chances = tuple(np.diff(below, prepend=0, append=1).tolist())
-        return Estimate(
-            rating, _on_scale(rating - _Z * spread), _on_scale(rating + _Z * spread), chances
-        )
+    def margin(self, rating: float) -> float:
+        """Half the width of the range."""
+        return max(float(np.interp(rating, self.knots, self.margins)), 1.0)
 
 
-def _on_scale(rating: float) -> int:
+def level_chances(rating: float, margin: float, count: int) -> np.ndarray:
+    below = ndtr((np.array(level_bounds(count)) - rating) / margin * _Z)
+    return np.diff(below, prepend=0, append=1)
+
+
+def on_scale(rating: float) -> int:
     return int(np.clip(round(rating, -1), LOWEST_RATING, HIGHEST_RATING))

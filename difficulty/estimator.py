@@ -1,7 +1,8 @@
 """The estimator in service: C-BERT blended with the plain model, calibrated, and stored."""
 
 import json
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib import resources
 
@@ -10,17 +11,21 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from difficulty.calibration import Calibration
+from difficulty.calibration import Calibration, level_chances, on_scale
 from difficulty.cbert import CBert, CBertConfig
 from difficulty.cbert_training import run_cbert
 from difficulty.encoders import EncoderSource
-from difficulty.features import FEATURE_COUNT, Reading, read
+from difficulty.explanations import Familiarity, reasons
+from difficulty.features import FEATURE_COUNT, TAGS, Reading, read
+from difficulty.levels import LevelModel
 from difficulty.plain import PlainModel
-from difficulty.problems import Estimate, Problem, Progress, no_progress
+from difficulty.problems import LEVELS, Estimate, Problem, Progress, no_progress
 
 FORMAT = 1
 STARTER_FILE = resources.files("difficulty") / "starter.safetensors"
-_CHUNK = 256
+LIKELY_TAG = 0.4
+_UNFAMILIAR_WIDENING = 1.5  # a judgement: no unfamiliar problems with ratings were to be had
+_CHUNK = 128
 
 
 def case_of(with_cbert: bool, with_solution: bool) -> str:
@@ -36,8 +41,10 @@ class Estimator:
     cbert_config: CBertConfig
     cbert_weights: dict[str, Tensor]
     calibrations: dict[str, Calibration] = field(default_factory=dict)
-    # A course's own linear correction, over `correction_inputs`.
+    familiarity: Familiarity = field(default_factory=Familiarity)
+    # What a course adds: a linear correction over `correction_inputs`, and its own levels.
     correction: np.ndarray = field(default_factory=lambda: np.zeros(FEATURE_COUNT + 2))
+    level_model: LevelModel | None = None
     cbert: CBert | None = None
 
     @classmethod
@@ -50,20 +57,21 @@ class Estimator:
         cbert.load_state_dict(cbert.state_dict() | self.cbert_weights)
         self.cbert = cbert.to(device).eval()
 
-    def guesses(self, readings: Sequence[Reading]) -> np.ndarray:
-        """(problems, models): the plain model's rating, then C-BERT's."""
-        columns = [self.plain.rate(readings)]
-        if self.cbert:
-            columns.append(run_cbert(self.cbert, readings)[0])
-        return np.column_stack(columns)
+    def guesses(self, readings: Sequence[Reading]) -> tuple[np.ndarray, np.ndarray]:
+        """Ratings (problems, models), the plain model's then C-BERT's, and each tag's chance."""
+        plain = self.plain.rate(readings)
+        if not self.cbert:
+            return plain[:, None], np.zeros((len(readings), len(TAGS)))
+        ratings, tags = run_cbert(self.cbert, readings)
+        return np.column_stack([plain, ratings]), tags
 
     def calibration(self, reading: Reading) -> Calibration:
         return self.calibrations[case_of(self.cbert is not None, bool(reading.code))]
 
-    def blend(self, readings: Sequence[Reading]) -> np.ndarray:
+    def blend(self, readings: Sequence[Reading], guesses: np.ndarray) -> np.ndarray:
         """Ratings before a course's correction."""
-        pairs = zip(readings, self.guesses(readings), strict=True)
-        return np.array([self.calibration(reading).blend(guesses) for reading, guesses in pairs])
+        pairs = zip(readings, guesses, strict=True)
+        return np.array([self.calibration(reading).blend(own) for reading, own in pairs])
 
     def correction_inputs(self, readings: Sequence[Reading], blended: np.ndarray) -> np.ndarray:
         features = np.stack([reading.features for reading in readings])
@@ -74,28 +82,58 @@ class Estimator:
         )
 
     def estimate(
-        self, problems: Sequence[Problem], progress: Progress = no_progress
+        self,
+        problems: Sequence[Problem],
+        levels: Sequence[str] = LEVELS,
+        progress: Progress = no_progress,
     ) -> list[Estimate]:
+        """`levels` run from easiest to hardest; unless learned, they share the scale evenly."""
         estimates: list[Estimate] = []
         for start in range(0, len(problems), _CHUNK):
             progress("Estimating", start, len(problems))
-            readings = [read(problem) for problem in problems[start : start + _CHUNK]]
-            ratings = self.blend(readings)
-            ratings += self.correction_inputs(readings, ratings) @ self.correction
-            pairs = zip(readings, ratings.tolist(), strict=True)
-            estimates += [self.calibration(reading).estimate(rating) for reading, rating in pairs]
+            estimates += self._estimate(problems[start : start + _CHUNK], list(levels))
         return estimates
+
+    def _estimate(self, problems: Sequence[Problem], levels: list[str]) -> Iterator[Estimate]:
+        readings = [read(problem) for problem in problems]
+        guesses, tags = self.guesses(readings)
+        blended = self.blend(readings, guesses)
+        ratings = blended + self.correction_inputs(readings, blended) @ self.correction
+        learned = None
+        if self.level_model and self.level_model.names == levels:
+            learned = self.level_model.chances(readings, blended)
+        rarity, why = self.plain.lexical.wording_rarity(readings), reasons(self.plain, readings)
+        for row, (problem, reading) in enumerate(zip(problems, readings, strict=True)):
+            rating = on_scale(ratings[row])
+            caution = self.familiarity.caution(problem, reading, rarity[row])
+            margin = self.calibration(reading).margin(rating)
+            margin *= _UNFAMILIAR_WIDENING if caution else 1
+            chances = (
+                level_chances(rating, margin, len(levels)) if learned is None else learned[row]
+            )
+            yield Estimate(
+                rating,
+                on_scale(rating - margin),
+                on_scale(rating + margin),
+                dict(zip(levels, chances.tolist(), strict=True)),
+                tuple(TAGS[tag] for tag in np.argsort(-tags[row]) if tags[row, tag] >= LIKELY_TAG),
+                why[row],
+                caution,
+            )
 
     def to_bytes(self) -> bytes:
         header = {
             "format": FORMAT,
             "cbert": asdict(self.cbert_config),
             "calibrations": {case: asdict(value) for case, value in self.calibrations.items()},
+            "familiarity": asdict(self.familiarity),
             "correction": self.correction.tolist(),
+            "levels": self.level_model and self.level_model.names,
         }
         parts = {"plain": self.plain.state_dict(), "cbert": self.cbert_weights}
+        parts["levels"] = self.level_model.state_dict() if self.level_model else {}
         tensors = {
-            f"{part}/{name}": value.to("cpu", torch.float16, copy=True)
+            f"{part}/{name}": value.to("cpu", torch.float16, copy=True).contiguous()
             for part, weights in parts.items()
             for name, value in weights.items()
         }
@@ -108,14 +146,20 @@ class Estimator:
         header = json.loads(tensors.pop("header").numpy().tobytes())
         if header["format"] != FORMAT:
             raise ValueError(f"its format is {header['format']}, and this release reads {FORMAT}")
-        parts: dict[str, dict[str, Tensor]] = {"plain": {}, "cbert": {}}
+        parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
         for path, value in tensors.items():
             part, name = path.split("/")
             parts[part][name] = value
         plain = PlainModel().eval()
         plain.load_state_dict(parts["plain"])
-        calibrations = {
-            case: Calibration(**value) for case, value in header["calibrations"].items()
-        }
-        config = CBertConfig(**header["cbert"])
-        return cls(plain, config, parts["cbert"], calibrations, np.array(header["correction"]))
+        if level_model := header["levels"] and LevelModel(header["levels"]):
+            level_model.load_state_dict(parts["levels"])
+        return cls(
+            plain,
+            CBertConfig(**header["cbert"]),
+            parts["cbert"],
+            {case: Calibration(**value) for case, value in header["calibrations"].items()},
+            Familiarity(**header["familiarity"]),
+            np.array(header["correction"]),
+            level_model,
+        )

@@ -129,6 +129,12 @@ def _sample_sizes(problem: Problem) -> np.ndarray:
     return _logs([bool(problem.samples), len(problem.samples), *sizes])
 
 
+def tag_of(skill: str) -> str | None:
+    """The Codeforces tag that a skill's name stands for, if any."""
+    index = _TAG_INDEX.get(skill.lower())
+    return None if index is None else TAGS[index]
+
+
 def _tags(problem: Problem) -> np.ndarray:
     marks = np.zeros(len(_TAGS), dtype=np.float32)
     marks[[_TAG_INDEX[s.lower()] for s in problem.skills if s.lower() in _TAG_INDEX]] = 1

@@ -44,7 +44,7 @@ class PlainModel(nn.Module):
 
     def fit(self, readings: Sequence[Reading], ratings: np.ndarray) -> None:
         targets = torch.tensor(standardise_rating(ratings), dtype=torch.float32)
-        scores = self.lexical.fit(readings, targets.numpy())
+        scores = self.lexical.fit(readings, targets.numpy()[:, None])
         random = np.random.default_rng(0)
         shown = _inputs([hide_at_random(reading, random) for reading in readings], scores)
         self.mean, self.spread = shown.mean(0), shown.std(0) + 0.3
@@ -65,8 +65,11 @@ class PlainModel(nn.Module):
         self.eval()
 
     @torch.inference_mode()
-    def rate(self, readings: Sequence[Reading]) -> np.ndarray:
-        guesses = self(_inputs(readings, self.lexical.score(readings)))
+    def rate(self, readings: Sequence[Reading], scores: np.ndarray | None = None) -> np.ndarray:
+        """`scores` are the lexical ones, if the caller has them already."""
+        guesses = self(
+            _inputs(readings, self.lexical.score(readings) if scores is None else scores)
+        )
         return restore_rating(guesses.mean(-1).double().numpy())
 
 

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 LEVELS = ("easy", "medium", "hard")
-# Codeforces rates in hundreds; easy ends at 1400 and medium at 2100.
-LEVEL_BOUNDS = (1450, 2150)
 LOWEST_RATING, HIGHEST_RATING = 800, 3500
 
 Progress = Callable[[str, int, int], None]
@@ -18,8 +16,13 @@ def no_progress(stage: str, done: int, total: int) -> None:
     return None
 
 
-def level_index(rating: float) -> int:
-    return bisect(LEVEL_BOUNDS, rating)
+def level_bounds(count: int) -> list[float]:
+    """Even bands. With three, easy ends at Codeforces' 1400 and medium at its 2100."""
+    return [750 + 2100 * step / count for step in range(1, count)]
+
+
+def level_index(rating: float, count: int = len(LEVELS)) -> int:
+    return bisect(level_bounds(count), rating)
 
 
 def standardise_rating(rating: Any) -> Any:
@@ -64,8 +67,11 @@ class Estimate:
     rating: int
     low: int
     high: int
-    level_chances: tuple[float, ...]
+    level_chances: dict[str, float]
+    tags: tuple[str, ...]  # Codeforces' names, likeliest first; none without the encoders
+    reasons: tuple[str, ...]
+    caution: str  # why the problem is unlike those trained on, if it is
 
     @property
     def level(self) -> str:
-        return LEVELS[self.level_chances.index(max(self.level_chances))]
+        return max(self.level_chances, key=self.level_chances.__getitem__)

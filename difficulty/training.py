@@ -11,9 +11,18 @@ from sklearn.model_selection import KFold, cross_val_predict
 from difficulty.calibration import Calibration
 from difficulty.cbert import CBert
 from difficulty.estimator import Estimator, case_of
+from difficulty.explanations import Familiarity
 from difficulty.features import Reading, read
+from difficulty.levels import LevelModel
 from difficulty.plain import PlainModel
-from difficulty.problems import HIGHEST_RATING, LOWEST_RATING, Problem, Progress, no_progress
+from difficulty.problems import (
+    HIGHEST_RATING,
+    LOWEST_RATING,
+    Problem,
+    Progress,
+    level_index,
+    no_progress,
+)
 
 FEWEST_TO_ADAPT = 20
 Rated = tuple[Sequence[Reading], np.ndarray]
@@ -26,9 +35,10 @@ def assemble(cbert: CBert, training: Rated, held_out: Rated) -> Estimator:
     plain.fit(*training)
     estimator = Estimator(plain, cbert.config, cbert.trained_weights(), cbert=cbert)
     readings, ratings = held_out
+    estimator.familiarity = Familiarity.fit(plain.lexical, readings)
     for with_solution in (True, False):
         shown = readings if with_solution else [r.without("code", "tags") for r in readings]
-        guesses = estimator.guesses(shown)
+        guesses = estimator.guesses(shown)[0]
         for with_cbert in (True, False):
             calibration = Calibration.fit(guesses[:, : 1 + with_cbert], ratings)
             estimator.calibrations[case_of(with_cbert, with_solution)] = calibration
@@ -37,25 +47,22 @@ def assemble(cbert: CBert, training: Rated, held_out: Rated) -> Estimator:
 
 @dataclass(frozen=True)
 class Adaptation:
+    """An error of the starter, and the adapted estimator's on problems held out from its fit."""
+
     estimator: Estimator
-    error_before: float  # mean absolute, with no correction
-    error_after: float  # cross-validated
+    error_before: float
+    error_after: float
 
 
-def adapt(
+def adapt_ratings(
     estimator: Estimator,
     problems: Sequence[Problem],
     ratings: np.ndarray,
     progress: Progress = no_progress,
 ) -> Adaptation:
     """Fits a linear correction: a course has too few rated problems to retrain encoders on."""
-    inputs, blends = [], []
-    for start in range(0, len(problems), 32):
-        progress("Reading the rated problems", start, len(problems))
-        readings = [read(problem) for problem in problems[start : start + 32]]
-        blends.append(estimator.blend(readings))
-        inputs.append(estimator.correction_inputs(readings, blends[-1]))
-    design, blended = np.concatenate(inputs), np.concatenate(blends)
+    readings, blended = _read_and_blend(estimator, problems, progress)
+    design = estimator.correction_inputs(readings, blended)
     ridge = RidgeCV(np.logspace(1, 5, 9), fit_intercept=False)
     folds = KFold(5, shuffle=True, random_state=0)
     corrected = blended + cross_val_predict(ridge, design, ratings - blended, cv=folds)
@@ -64,3 +71,30 @@ def adapt(
     )
     correction = ridge.fit(design, ratings - blended).coef_
     return Adaptation(replace(estimator, correction=correction), *map(float, errors))
+
+
+def adapt_levels(
+    estimator: Estimator,
+    problems: Sequence[Problem],
+    levels: Sequence[str],
+    labels: np.ndarray,
+    progress: Progress = no_progress,
+) -> Adaptation:
+    """The errors are shares of problems put in the wrong level."""
+    readings, blended = _read_and_blend(estimator, problems, progress)
+    model = LevelModel(levels)
+    accuracy = model.fit(readings, blended, labels)
+    by_bands = np.array([level_index(rating, len(levels)) for rating in blended])
+    before = float((by_bands != labels).mean())
+    return Adaptation(replace(estimator, level_model=model), before, 1 - accuracy)
+
+
+def _read_and_blend(
+    estimator: Estimator, problems: Sequence[Problem], progress: Progress
+) -> tuple[list[Reading], np.ndarray]:
+    readings, guesses = [], []
+    for start in range(0, len(problems), 64):
+        progress("Reading the labelled problems", start, len(problems))
+        readings += [read(problem) for problem in problems[start : start + 64]]
+        guesses.append(estimator.guesses(readings[start:])[0])
+    return readings, estimator.blend(readings, np.concatenate(guesses))

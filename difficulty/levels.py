@@ -1,0 +1,60 @@
+"""A course's own levels, learned from the problems that it has labelled."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
+from torch import Tensor, nn
+
+from difficulty.features import FEATURE_COUNT, Reading
+from difficulty.lexical import VIEW_COUNT, Lexical
+from difficulty.problems import standardise_rating
+
+FEWEST_A_LEVEL = 5
+
+
+class LevelModel(nn.Module):
+    """Logistic regression on the rating, the features and each level's own words.
+
+    It assumes no order, so a level such as "optimisation task" can stand beside easy and hard.
+    """
+
+    centre: Tensor
+
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__()
+        self.names = list(names)
+        self.lexical = Lexical(len(names))
+        size = 2 + FEATURE_COUNT + VIEW_COUNT * len(names)
+        self.register_buffer("centre", torch.zeros(size))
+        self.linear = nn.Linear(size, len(names)).requires_grad_(False)
+
+    def fit(self, readings: Sequence[Reading], ratings: np.ndarray, labels: np.ndarray) -> float:
+        """`labels` index `names`, each FEWEST_A_LEVEL times or more. Gives held-out accuracy."""
+        marks = np.eye(len(self.names))[labels]
+        inputs = _inputs(readings, ratings, self.lexical.fit(readings, marks - marks.mean(0)))
+        self.centre = torch.from_numpy(inputs.mean(0)).float()
+        inputs = inputs - inputs.mean(0)
+        folds = StratifiedKFold(FEWEST_A_LEVEL, shuffle=True, random_state=0)
+        regression, penalties = LogisticRegression(solver="newton-cg"), {"C": [0.03, 0.1, 0.3, 1]}
+        search = GridSearchCV(regression, penalties, scoring="neg_log_loss", cv=folds)
+        best = search.fit(inputs, labels).best_estimator_
+        # With two levels scikit-learn gives one row, the second level's against the first.
+        for weights, fitted in (
+            (self.linear.weight, best.coef_),
+            (self.linear.bias, best.intercept_),
+        ):
+            weights.zero_()[-len(fitted) :] = torch.from_numpy(fitted)
+        return float(cross_val_score(best, inputs, labels, cv=folds).mean())
+
+    def chances(self, readings: Sequence[Reading], ratings: np.ndarray) -> np.ndarray:
+        inputs = torch.from_numpy(_inputs(readings, ratings, self.lexical.score(readings))).float()
+        return self.linear(inputs - self.centre).softmax(-1).double().numpy()
+
+
+def _inputs(readings: Sequence[Reading], ratings: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Scaled so that with few labels the penalty leaves the rating to decide."""
+    rating, features = standardise_rating(ratings), np.stack([r.features for r in readings])
+    return np.column_stack([6 * rating, rating**2, features / 2, 3 * scores])

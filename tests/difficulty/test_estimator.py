@@ -1,0 +1,67 @@
+"""The shipped starter, on the demo's problems. It has seen none of them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import spearmanr
+
+from difficulty.encoders import EncoderSource
+from difficulty.estimator import Estimator
+from difficulty.problems import Problem
+from difficulty.training import adapt_levels, adapt_ratings
+from upsolve.demo.simulation import problem_bank
+
+BANK = problem_bank()[::2]
+PROBLEMS = [Problem.from_fields(row) for row in BANK]
+RATINGS = np.array([row["rating"] for row in BANK])
+
+
+@pytest.fixture(scope="module")
+def estimator():
+    starter = Estimator.starter()
+    starter.load_encoders(EncoderSource())
+    return starter
+
+
+def ratings(estimator, problems):
+    return np.array([estimate.rating for estimate in estimator.estimate(problems)])
+
+
+def test_it_orders_problems_from_easy_to_hard_with_or_without_encoders(estimator):
+    for model in (estimator, Estimator.starter()):
+        assert spearmanr(ratings(model, PROBLEMS), RATINGS)[0] > 0.65
+
+
+def test_a_missing_solution_widens_the_range(estimator):
+    whole = estimator.estimate(PROBLEMS[:12])
+    bare = estimator.estimate([Problem(problem.statement) for problem in PROBLEMS[:12]])
+    assert sum(e.high - e.low for e in bare) > sum(e.high - e.low for e in whole)
+    assert all(e.low <= e.rating <= e.high for e in whole + bare)
+    assert all(sum(e.level_chances.values()) == pytest.approx(1, abs=1e-4) for e in whole + bare)
+
+
+def test_comments_and_layout_do_not_move_it(estimator):
+    in_cpp = [problem for problem in PROBLEMS if problem.language == "cpp"][:10]
+    noisy = [
+        replace(p, solution="// hard: flows\n" + p.solution.replace("\n", "\n\n")) for p in in_cpp
+    ]
+    assert np.abs(ratings(estimator, noisy) - ratings(estimator, in_cpp)).max() <= 20
+
+
+def test_a_statement_in_another_language_comes_with_a_caution(estimator):
+    text = "Дано число. Найдите сумму его цифр и выведите её в одной строке. " * 5
+    assert estimator.estimate([Problem(text)])[0].caution
+
+
+def test_it_adapts_to_a_courses_ratings_and_levels_and_survives_saving():
+    starter, names = Estimator.starter(), ["first year", "contest"]
+    shifted = adapt_ratings(starter, PROBLEMS, RATINGS + 600)
+    assert shifted.error_after < shifted.error_before / 2
+    labels = (np.median(RATINGS) < RATINGS).astype(int)
+    levelled = adapt_levels(shifted.estimator, PROBLEMS, names, labels)
+    assert levelled.error_after < 0.3
+    loaded = Estimator.from_bytes(levelled.estimator.to_bytes())
+    assert np.abs(ratings(loaded, PROBLEMS) - ratings(shifted.estimator, PROBLEMS)).max() <= 5
+    chosen = [estimate.level for estimate in loaded.estimate(PROBLEMS, names)]
+    assert np.mean(np.array(names)[labels] == chosen) > 0.7
