@@ -24,12 +24,14 @@ function draw(element, traces, layout) {
 
 const CHARTS = {
   async heatmap(element, data) {
-    const cells = (describe) => data.mastery.map((row, r) => row.map((value, c) => describe(value, r, c)));
-    const text = cells((value, r, c) => (value === null ? "" : data.evidence[r][c] < data.thin ? `(${value})` : `${value}`));
+    const cells = (describe) => data.values.map((row, r) => row.map((value, c) => describe(value, r, c)));
+    const signed = (value) => (data.is_change && value > 0 ? `+${value}` : `${value}`);
+    const text = cells((value, r, c) => (value === null ? "" : data.evidence[r][c] < data.thin ? `(${signed(value)})` : signed(value)));
     const hovertext = cells((value, r, c) => {
       const title = `${plain(data.names[r])} · ${plain(data.skills[c])}<br>`;
-      if (value === null) return `${title}No evidence yet`;
-      return `${title}Mastery ${value}%<br>Level ${data.level[r][c]} ± ${data.margin[r][c]}<br>Problems attempted: ${data.evidence[r][c]}`;
+      if (value === null) return `${title}No evidence${data.is_change ? " at that date" : " yet"}`;
+      const margin = data.margin[r][c] === null ? "" : ` ± ${data.margin[r][c]}`;
+      return `${title}${data.is_change ? `Change ${signed(value)}` : `Mastery ${value}%`}<br>Level ${data.level[r][c]}${margin}<br>Problems attempted: ${data.evidence[r][c]}`;
     });
     const ticks = (labels) => ({ tickvals: labels.map((_, index) => index), ticktext: labels, showgrid: false, ticks: "" });
     const columns = data.skills.length;
@@ -40,7 +42,8 @@ const CHARTS = {
     await draw(
       element,
       [{
-        type: "heatmap", z: data.mastery, zmin: 0, zmax: 100, colorscale: LOW_TO_HIGH, showscale: false,
+        type: "heatmap", z: data.values, zmin: data.is_change ? -25 : 0, zmax: data.is_change ? 25 : 100,
+        colorscale: LOW_TO_HIGH, showscale: false,
         text, texttemplate: "%{text}", textfont: { size: 11, color: "#14181f" },
         hovertext, hoverinfo: "text", xgap: 2, ygap: 2,
       }],
@@ -51,11 +54,12 @@ const CHARTS = {
         yaxis: axis({ ...ticks(data.names.map(short)), autorange: "reversed", ticklabelstandoff: 6 }),
       },
     );
-    element.on("plotly_click", ({ points }) => location.assign(data.urls[points[0].y]));
+    const studentUrl = (row) => `${element.dataset.url}${data.ids[row]}/`;
+    element.on("plotly_click", ({ points }) => location.assign(`${studentUrl(points[0].y)}attempts/?skill=${data.skill_ids[points[0].x]}`));
     // Plotly's own links set inline styles, which the content security policy forbids.
     element.addEventListener("click", ({ target }) => {
       const tick = target.closest(".ytick");
-      if (tick) location.assign(data.urls[tick.__data__.x]);
+      if (tick) location.assign(studentUrl(tick.__data__.x));
     });
   },
 
@@ -71,6 +75,26 @@ const CHARTS = {
       xaxis: axis(data.is_timed ? { type: "date" } : { title: { text: "Submissions so far" } }),
       yaxis: axis(),
     });
+  },
+
+  activity(element, weeks) {
+    const bars = (name, count, marker) => ({ type: "bar", name, x: weeks.map((week) => week.week), y: weeks.map(count), marker });
+    return draw(
+      element,
+      [
+        bars("Accepted", (week) => week.accepted, { color: theme("accent") }),
+        bars("Not accepted", (week) => week.sent - week.accepted, { color: theme("line"), line: { color: theme("muted"), width: 0.5 } }),
+      ],
+      { height: 300, barmode: "stack", hovermode: "x", showlegend: true, legend: { orientation: "h", y: 1.12, traceorder: "normal" }, xaxis: axis({ type: "date", showgrid: false }), yaxis: axis() },
+    );
+  },
+
+  spread(element, bars) {
+    return draw(
+      element,
+      [{ type: "bar", x: bars.map((bar) => bar.score), y: bars.map((bar) => bar.students), marker: { color: theme("accent") }, hovertemplate: "%{y} students solve %{x}<extra></extra>" }],
+      { height: 260, xaxis: axis({ title: { text: "Problems solved" }, dtick: 1 }), yaxis: axis({ title: { text: "Students" } }) },
+    );
   },
 
   calibration(element, bins) {

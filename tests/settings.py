@@ -13,6 +13,9 @@ os.environ |= {
     "UPSOLVE_HOME": _home,
     "UPSOLVE_ENCODERS": f"{_home}/no-encoders",
     "UPSOLVE_API_WAIT_SECONDS": "0",
+    # No test may reach a real judge or mail server. Those that sync name their own stand-in.
+    **{f"UPSOLVE_{judge}_URL": "" for judge in ("CODEFORCES", "ATCODER", "DMOJ")},
+    "EMAIL_URL": "",
     # Never the DATABASE_URL of the shell, which may be a real installation's.
     "DATABASE_URL": os.environ.get("TEST_DATABASE_URL", ""),
 }

@@ -8,13 +8,15 @@ usage: upsolve COMMAND [options]
 
   serve      run the web server and the job runner
   demo       load the simulated demo course
-  import     add submissions, problems, students or rounds to a course
+  import     add a judge's files, tables, rosters or problem packages to a course
   account    give someone a password and a place in a course
   token      make someone an instructor and print an API token
   train      retrain a course's tracing or difficulty model
   predict    chances of solving, for rows of student and problem
   estimate   difficulty of problems, from statements and solutions
-  export     mastery, recommendations, submissions or problems as CSV
+  export     mastery, recommendations, submissions, problems or students as CSV
+  backup     write the database, models and uploads to one file
+  restore    read such a file into an empty installation
 
 `upsolve COMMAND --help` explains one. `upsolve help` lists Django's commands too."""
 

@@ -4,13 +4,27 @@ import json
 
 import pytest
 from django.core.management import call_command
+from rest_framework.test import APIClient
 
+from upsolve.accounts.services import user_for
 from upsolve.courses.models import Course
+from upsolve.courses.services import staff_add
+from upsolve.jobs import services as jobs
+from upsolve.jobs.models import Job
+from upsolve.jobs.schedule import sweep
+from upsolve.students.services import student_link
 
 
 @pytest.fixture(autouse=True)
-def database(db):
-    pass
+def database(db, monkeypatch):
+    # A heartbeat has its own connection, which would wait for the test's transaction.
+    monkeypatch.setattr(jobs, "HEARTBEAT_SECONDS", 3600)
+
+
+def run_jobs():
+    """Everything that the short queue's worker would do."""
+    while sweep() or jobs.job_run_next(Job.Queue.SHORT):
+        pass
 
 
 class Shell:
@@ -34,6 +48,9 @@ class Shell:
 
     def load(self, *contents, options=(), course="c"):
         paths = [self.file(content, f"file{n}.csv") for n, content in enumerate(contents)]
+        return self.import_paths(paths, options, course)
+
+    def import_paths(self, paths, options=(), course="c"):
         return json.loads(self("import", *paths, "--json", *options, course=course))
 
     def rows(self, *arguments, course="c"):
@@ -65,3 +82,42 @@ def course(shell):
     shell.load("\n".join(problems), "\n".join(work))
     shell.export("mastery")
     return Course.objects.get(slug="c")
+
+
+class Visitor(APIClient):
+    """Signed in, for pages and API alike. A relative path is within the course `c`."""
+
+    default_format = "json"
+
+    def __init__(self, user):
+        super().__init__()
+        self.user = user
+        self.force_login(user, "django.contrib.auth.backends.ModelBackend")
+
+    def api(self, method, path, data=None, status=(200, 201, 202, 204), **options):
+        path = path if path.startswith("/") else f"/api/v1/courses/c/{path}"
+        reply = getattr(self, method.lower())(path, data, **options)
+        assert reply.status_code in (status if isinstance(status, tuple) else [status]), (
+            reply.content
+        )
+        return reply.json() if reply.content else None
+
+    def rows(self, path):
+        return self.api("GET", path)["results"]
+
+    def page(self, path):
+        reply = self.get(f"/courses/c/{path}", follow=True)
+        assert reply.status_code == 200
+        return reply.content.decode()
+
+
+@pytest.fixture
+def instructor(course):
+    staff_add(course, user := user_for("instructor@example.org"))
+    return Visitor(user)
+
+
+@pytest.fixture
+def student(course):
+    student_link(course, "s5", user := user_for("student@example.org"))
+    return Visitor(user)

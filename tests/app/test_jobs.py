@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+from django.conf import settings
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
@@ -9,14 +10,15 @@ from tracing.tracer import Tracer
 from upsolve.courses.services import mark_stale
 from upsolve.jobs import services
 from upsolve.jobs.models import Job
+from upsolve.jobs.schedule import sweep
 from upsolve.jobs.versions import version_in_service, version_use
 from upsolve.mastery.models import Review
 
 
 def silence(job, **fields):
-    long_ago = timezone.now() - services.SILENCE - timedelta(seconds=1)
+    long_ago = timezone.now() - timedelta(seconds=settings.UPSOLVE_JOB_SILENCE_SECONDS + 1)
     Job.objects.filter(pk=job.pk).update(touched_at=long_ago, **fields)
-    services.sweep()
+    sweep()
     job.refresh_from_db()
 
 
@@ -41,7 +43,7 @@ def test_a_dead_workers_job_is_retried_and_then_given_up(course):
 
 def test_the_sweep_refreshes_a_changed_course(course):
     mark_stale(course)
-    services.sweep()
+    sweep()
     assert services.job_run_next(Job.Queue.SHORT)
     course.refresh_from_db()
     assert not course.is_stale

@@ -1,6 +1,7 @@
 import shutil
 from contextlib import contextmanager
 
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=90_000)
@@ -36,3 +37,10 @@ def visitor(browser, url, email=None, password=None, **options):
     yield page
     context.close()
     assert not faults
+
+
+def check_accessibility(page):
+    found = Axe().run(page).response["violations"]
+    serious = [v for v in found if v["impact"] in ("serious", "critical")]
+    assert not [(v["id"], v["nodes"][0]["html"][:200]) for v in serious], page.url
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), page.url

@@ -7,6 +7,7 @@ from tests.tracing.simulated import simulate
 from tracing.course import Verdict
 from tracing.evaluation import Holdout
 from tracing.paper import PaperConfig, fit_paper, trace_paper
+from tracing.portraits import Portraits
 from tracing.survey import EVERYONE
 from tracing.tracer import Tracer
 from tracing.training import Schedule
@@ -15,7 +16,7 @@ from tracing.training import Schedule
 @pytest.mark.parametrize("rated", [True, False])
 def test_the_starter_recovers_who_is_strong(starter, rated):
     course, ability, _ = simulate(students=40, rated=rated)
-    levels = [profile.ability for profile in starter.trace(course).profiles()]
+    levels = [profile.ability for profile in Portraits(starter.trace(course)).profiles()]
     assert spearmanr(levels, ability)[0] > 0.8
 
 
@@ -29,7 +30,7 @@ def test_skill_offsets_follow_real_leanings_and_shrink_without_them(starter):
     def leanings_found(leaning):
         course, _, lean = simulate(students=80, problems=60, rated=False, leaning=leaning)
         return np.array(
-            [-np.diff(p.offsets[:2])[0] for p in starter.trace(course).profiles()]
+            [-np.diff(p.offsets[:2])[0] for p in Portraits(starter.trace(course)).profiles()]
         ), lean
 
     found, lean = leanings_found(1.2)
@@ -38,7 +39,7 @@ def test_skill_offsets_follow_real_leanings_and_shrink_without_them(starter):
 
 
 def test_a_skill_never_attempted_has_no_evidence_and_no_offset(starter):
-    for profile in starter.trace(simulate()[0]).profiles():
+    for profile in Portraits(starter.trace(simulate()[0])).profiles():
         assert profile.evidence[:2].all()
         assert (profile.evidence[2], profile.offsets[2]) == (0, 0)
 
@@ -48,7 +49,9 @@ def test_problems_offered_and_not_solved_lower_the_level(starter):
     survey, levels = starter.trace(course).survey, []
     for solved in (True, False):
         course.offers.solved[:] = solved
-        levels.append(np.array([p.ability for p in starter.trace(course, survey).profiles()]))
+        levels.append(
+            np.array([p.ability for p in Portraits(starter.trace(course, survey)).profiles()])
+        )
     assert (levels[1] < levels[0]).all()
 
 

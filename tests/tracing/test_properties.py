@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from tests.tracing.simulated import simulate
 from tracing import windows
 from tracing.course import Course, Verdict
+from tracing.portraits import Portraits
 from tracing.survey import EVERYONE
 
 seeds = st.integers(0, 1000)
@@ -81,8 +82,10 @@ def test_predictions_are_made_from_the_profile_that_is_shown(starter):
     view = trace.inputs.evidence.view[trace.timeline.ends[2]]
     assert view != EVERYONE
     survey, shares = trace.survey, skill_shares(course.problems.marks)
-    shown = trace.profiles()[2].p_solve(
-        shares, survey.difficulty[view], survey.variance[view], trace.slope
+    shown = (
+        Portraits(trace)
+        .profiles()[2]
+        .p_solve(shares, survey.difficulty[view], survey.variance[view], trace.curve)
     )
     np.testing.assert_allclose(shown, chances(trace, 2, np.inf)[1], atol=1e-5)
 

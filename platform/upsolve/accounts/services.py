@@ -2,6 +2,7 @@ import secrets
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
+from django.utils.crypto import salted_hmac
 
 from upsolve.accounts.models import ApiToken, User
 from upsolve.common.errors import UserError
@@ -27,3 +28,10 @@ def token_issue(user: User) -> str:
     secret = f"ups_{secrets.token_urlsafe(32)}"
     ApiToken.objects.create(user=user, digest=ApiToken.digest_of(secret), prefix=secret[:10])
     return secret
+
+
+def first_run_secret() -> str | None:
+    """For the link that makes the site's first administrator. It dies once there is one."""
+    if User.objects.filter(is_superuser=True).exists():
+        return None
+    return salted_hmac("upsolve.first-run", "", algorithm="sha256").hexdigest()[:32]

@@ -6,11 +6,11 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
 from tqdm import tqdm
 
 from upsolve.common.errors import UserError
 from upsolve.common.locks import exclusive
+from upsolve.common.readiness import is_migrated
 
 
 class UpsolveCommand(BaseCommand):
@@ -20,6 +20,7 @@ class UpsolveCommand(BaseCommand):
     suppressed_base_arguments = {
         "--version", "--verbosity", "--settings", "--pythonpath", "--no-color", "--force-color",
     }  # fmt: skip
+    prepares_database = True
     _bar: Any = None
     _stage = ""
 
@@ -28,7 +29,8 @@ class UpsolveCommand(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
-            _prepare_database()
+            if self.prepares_database:
+                _prepare_database()
             self.run(**options)
             self.stdout.flush()
         except BrokenPipeError:  # the reader, `head` say, has all it wants
@@ -61,8 +63,7 @@ class UpsolveCommand(BaseCommand):
 
 def _prepare_database() -> None:
     with exclusive("migrate"):
-        executor = MigrationExecutor(connection)
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if is_migrated():
             return
         if connection.vendor != "sqlite":
             raise UserError("The database is not up to date. Run `upsolve migrate` first.")

@@ -1,8 +1,10 @@
 """Moves many rows between the database and Polars, without a model instance for each."""
 
+from contextlib import suppress
 from typing import Any
 
 import polars as pl
+from django.core.exceptions import EmptyResultSet
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet, TextField
 from django.db.models.functions import Cast
@@ -19,7 +21,7 @@ def read(rows: QuerySet[Any], **columns: Any) -> pl.DataFrame:
     selected = [Cast(name, TextField()) if name in times else name for name in columns]
     raw = columns | dict.fromkeys(times, pl.String)
     parts = [pl.DataFrame(schema=raw)]
-    with connection.cursor() as cursor:
+    with suppress(EmptyResultSet), connection.cursor() as cursor:
         cursor.execute(*rows.values_list(*selected).query.sql_with_params())
         while batch := cursor.fetchmany(_BATCH):
             parts.append(pl.DataFrame(batch, schema=raw, orient="row"))
@@ -54,6 +56,15 @@ def update(model: type[Model], rows: pl.DataFrame) -> None:
     with connection.cursor() as cursor:
         statement = f"UPDATE {quote(model._meta.db_table)} SET {changes} WHERE id = %s"
         cursor.executemany(statement, _stored(rows))
+
+
+def upsert(model: Any, rows: list[Any]) -> None:
+    """Instances, replacing any stored under the same primary key."""
+    others = [field.name for field in model._meta.fields if not field.primary_key]
+    key = [model._meta.pk.name]
+    model.objects.bulk_create(
+        rows, 500, update_conflicts=True, unique_fields=key, update_fields=others
+    )
 
 
 def _stored(rows: pl.DataFrame) -> list[tuple[Any, ...]]:

@@ -4,6 +4,7 @@ import secrets
 from pathlib import Path
 
 import environ
+from django.conf import global_settings
 from filelock import FileLock
 from platformdirs import user_data_path
 
@@ -13,6 +14,13 @@ UPSOLVE_HOME = Path(env.str("UPSOLVE_HOME", "") or user_data_path("upsolve")).ex
 UPSOLVE_HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
 UPSOLVE_ENCODERS = env.str("UPSOLVE_ENCODERS", "")
 UPSOLVE_API_WAIT_SECONDS = env.float("UPSOLVE_API_WAIT_SECONDS", 30)
+UPSOLVE_JOB_SILENCE_SECONDS = env.float("UPSOLVE_JOB_SILENCE_SECONDS", 90)
+UPSOLVE_RETRAIN_DAYS = env.float("UPSOLVE_RETRAIN_DAYS", 7)
+UPSOLVE_SYNC_MINUTES = env.float("UPSOLVE_SYNC_MINUTES", 60)
+UPSOLVE_JUDGE_HOSTS = env.list("UPSOLVE_JUDGE_HOSTS", default=[])
+UPSOLVE_CODEFORCES_URL = env.str("UPSOLVE_CODEFORCES_URL", "https://codeforces.com")
+UPSOLVE_ATCODER_URL = env.str("UPSOLVE_ATCODER_URL", "https://kenkoooo.com/atcoder")
+UPSOLVE_DMOJ_URL = env.str("UPSOLVE_DMOJ_URL", "https://dmoj.ca")
 
 
 def _stored_secret() -> str:
@@ -37,10 +45,13 @@ INSTALLED_APPS = [
     "django.contrib.sessions",
     "django.contrib.staticfiles",
     "axes",
+    "django_filters",
     "django_htmx",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
     "rest_framework",
     "upsolve.accounts",
+    "upsolve.backups",
     "upsolve.common",
     "upsolve.courses",
     "upsolve.demo",
@@ -50,6 +61,7 @@ INSTALLED_APPS = [
     "upsolve.mastery",
     "upsolve.practice",
     "upsolve.problems",
+    "upsolve.sets",
     "upsolve.students",
     "upsolve.submissions",
 ]
@@ -57,6 +69,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "upsolve.common.middleware.refuse_nul",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -82,6 +95,11 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
             ],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "django.templatetags.static",
+                "upsolve.common.templatetags.figures",
+            ],
         },
     },
 ]
@@ -89,6 +107,15 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [_ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True
 MEDIA_ROOT = UPSOLVE_HOME / "files"
+STORAGES = global_settings.STORAGES | {
+    "default": env.json("UPSOLVE_STORAGE", global_settings.STORAGES["default"])
+}
+DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20
+
+if UPSOLVE_SENDS_EMAIL := bool(env.str("EMAIL_URL", "")):
+    vars().update(env.email_url())
+DEFAULT_FROM_EMAIL = env.str("UPSOLVE_FROM_EMAIL", "upsolve@localhost")
+EMAIL_TIMEOUT = 20
 
 if env.str("DATABASE_URL", ""):
     DATABASES = {"default": env.db() | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
@@ -102,7 +129,8 @@ else:
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 60,
                 "init_command": (
-                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000"
+                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000;"
+                    " PRAGMA secure_delete=ON"  # an erased student must not linger in free pages
                 ),
             },
         }
@@ -131,6 +159,8 @@ AXES_DISABLE_ACCESS_LOG = True
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 
 UPSOLVE_HTTPS = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = env.bool("UPSOLVE_HTTPS", False)
+SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = UPSOLVE_HTTPS
+SECURE_HSTS_SECONDS = 365 * 86400 * UPSOLVE_HTTPS
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
@@ -153,23 +183,42 @@ REST_FRAMEWORK = {
     "DEFAULT_THROTTLE_CLASSES": ["rest_framework.throttling.UserRateThrottle"],
     "DEFAULT_THROTTLE_RATES": {"user": "3000/min"},
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_PAGINATION_CLASS": "upsolve.common.api.Pagination",
+    "DEFAULT_METADATA_CLASS": None,
+    "EXCEPTION_HANDLER": "upsolve.common.api.handle_exception",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Upsolve",
     "VERSION": "1",
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SCHEMA_PATH_PREFIX": r"/api/v1(/courses/\{slug\}(?=/.))?",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],  # choices stay beside their fields
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
 CELERY_BROKER_URL = env.str("CELERY_BROKER_URL", "")
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_DEFAULT_QUEUE = "short"
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
-CELERY_BEAT_SCHEDULE = {"sweep": {"task": "upsolve.sweep", "schedule": 15}}
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BROKER_TRANSPORT_OPTIONS = {"max_retries": 0, "socket_connect_timeout": 2}
+CELERY_BEAT_SCHEDULE_FILENAME = str(UPSOLVE_HOME / "beat")
+CELERY_BEAT_SCHEDULE = {
+    name: {"task": f"upsolve.{name}", "schedule": seconds, "options": {"expires": 5 * seconds}}
+    for name, seconds in (("sweep", 1), ("housekeep", 3600))
+}
 
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler"}},
+    "formatters": {"json": {"()": "upsolve.common.logs.Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         name: {"level": "ERROR", "handlers": []}

@@ -1,25 +1,20 @@
-"""Who may see what in a course. Pages and the API both ask here.
+"""Who may see and change what in a course. Pages and the API both ask here.
 
 Outsiders get 404, so that they cannot tell which courses exist; members get 403.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import wraps
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
-from django.utils import timezone
-from django.utils.cache import add_never_cache_headers
+from django.http import Http404
+from django.shortcuts import get_object_or_404
 
+from upsolve.common.errors import UserError
 from upsolve.courses.models import Course, Membership
 from upsolve.students.models import Student
-
-View = Callable[..., HttpResponse]
 
 
 class Rank(IntEnum):
@@ -29,10 +24,29 @@ class Rank(IntEnum):
 
 
 @dataclass(frozen=True)
+class Rule:
+    """Unless a route says otherwise, staff read, instructors write, and archives do not change."""
+
+    reads: Rank = Rank.ASSISTANT
+    writes: Rank = Rank.INSTRUCTOR
+    writes_archived: bool = False
+
+
+STAFF = Rule()
+STAFF_WRITE = Rule(writes=Rank.ASSISTANT)
+MEMBERS = Rule(Rank.STUDENT)
+MEMBERS_WRITE = Rule(Rank.STUDENT, Rank.STUDENT)
+INSTRUCTORS = Rule(Rank.INSTRUCTOR)
+EVEN_ARCHIVED = Rule(Rank.INSTRUCTOR, writes_archived=True)
+
+
+@dataclass(frozen=True)
 class Access:
     course: Course
+    user: Any
     rank: Rank
     own: Student | None
+    is_projected: bool = False  # names and hidden problems are kept off the screen
 
     @property
     def is_staff(self) -> bool:
@@ -42,6 +56,14 @@ class Access:
     def is_instructor(self) -> bool:
         return self.rank >= Rank.INSTRUCTOR
 
+    @property
+    def may_edit(self) -> bool:
+        return self.is_instructor and not (self.course.is_archived or self.is_projected)
+
+    @property
+    def sees_hidden(self) -> bool:
+        return self.is_staff and not self.is_projected
+
     def students(self) -> QuerySet[Student]:
         """Staff reach every student of the course; a student reaches only themselves."""
         students = self.course.students.all()
@@ -50,36 +72,20 @@ class Access:
     def student(self, **lookup: Any) -> Student:
         return get_object_or_404(self.students(), **lookup)
 
-    def render(self, request: HttpRequest, template: str, **context: Any) -> HttpResponse:
-        with timezone.override(self.course.time_zone):
-            return render(request, template, {"access": self, "course": self.course, **context})
 
-
-def access_to(user: Any, slug: str, needs: Rank) -> Access:
+def access_to(user: Any, slug: str, rule: Rule, method: str | None) -> Access:
     course = get_object_or_404(Course, slug=slug)
     role = course.memberships.filter(user=user).values_list("role", flat=True).first()
-    own = course.students.filter(user=user).first()
+    own = course.students.filter(user=user, is_dropped=False).first()
     if user.is_superuser or role == Membership.Role.INSTRUCTOR:
         rank = Rank.INSTRUCTOR
     elif role or own:
         rank = Rank.ASSISTANT if role else Rank.STUDENT
     else:
         raise Http404("No Course matches the given query.")
-    if rank < needs:
+    is_write = method not in ("GET", "HEAD", "OPTIONS")
+    if rank < (rule.writes if is_write else rule.reads):
         raise PermissionDenied
-    return Access(course, rank, own)
-
-
-def course_page(needs: Rank) -> Callable[[View], View]:
-    """Hands the view an `Access` in place of the slug."""
-
-    def decorate(view: View) -> View:
-        @wraps(view)
-        def checked(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponse:
-            response = view(request, access_to(request.user, slug, needs), **arguments)
-            add_never_cache_headers(response)  # lab computers are shared
-            return response
-
-        return checked
-
-    return decorate
+    if is_write and course.is_archived and not rule.writes_archived:
+        raise UserError(f"{course} is archived. Reopen it in its settings first.")
+    return Access(course, user, rank, own)

@@ -3,7 +3,8 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from upsolve.courses.models import Course, Membership, Section
+from upsolve.common.admin import ReadOnlyAdmin
+from upsolve.courses.models import AuditEntry, Course, Invitation, Membership, Section
 
 
 class MembershipInline(admin.TabularInline):
@@ -41,3 +42,19 @@ class SectionAdmin(admin.ModelAdmin):
     list_display = ["name", "course"]
     list_filter = ["course"]
     search_fields = ["name"]
+
+
+@admin.register(Invitation)
+class InvitationAdmin(ReadOnlyAdmin):
+    list_display = ["course", "role", "email", "expires_at"]
+    list_filter = ["course"]
+
+
+@admin.register(AuditEntry)
+class AuditEntryAdmin(ReadOnlyAdmin):
+    list_display = ["at", "course", "user", "action", "detail"]
+    list_filter = ["course", "action"]
+    list_select_related = ["course", "user"]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False

@@ -16,5 +16,6 @@ def courses_of(user: User) -> QuerySet[Course]:
     if user.is_superuser:
         return Course.objects.all()
     return Course.objects.filter(
-        Q(pk__in=user.memberships.values("course")) | Q(pk__in=user.enrolments.values("course"))
+        Q(pk__in=user.memberships.values("course"))
+        | Q(pk__in=user.enrolments.filter(is_dropped=False).values("course"))
     )

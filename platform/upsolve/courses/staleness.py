@@ -16,7 +16,7 @@ class SameCourseForm(forms.ModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if self.instance.pk:
+        if self.instance.pk and "course" in self.fields:
             self.fields["course"].disabled = True
 
     def clean(self) -> dict[str, Any]:

@@ -1,7 +1,3 @@
-import json
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 from django.utils import timezone
 
 from tracing.course import Progress
@@ -10,7 +6,8 @@ from upsolve.common.errors import UserError
 from upsolve.courses.models import Course
 from upsolve.courses.services import staff_add
 from upsolve.demo.simulation import simulate
-from upsolve.imports.services import import_files
+from upsolve.imports.services import import_tables
+from upsolve.imports.tables import Kind, Table
 from upsolve.mastery.services import refresh
 from upsolve.students.services import student_link
 
@@ -28,12 +25,9 @@ def demo_load(progress: Progress) -> tuple[Course, str]:
         )
     if not course.pk or not course.submissions.exists():
         term = simulate(ends=timezone.now().replace(minute=0, second=0, microsecond=0))
-        with TemporaryDirectory() as folder:
-            for name in ("problems", "students", "submissions", "rounds"):
-                Path(folder, f"{name}.jsonl").write_text(
-                    "\n".join(map(json.dumps, getattr(term, name)))
-                )
-            import_files(course, sorted(Path(folder).iterdir()), progress=progress)
+        kinds = Kind.PROBLEMS, Kind.STUDENTS, Kind.SUBMISSIONS, Kind.ROUNDS
+        tables = [Table.of(kind, kind, getattr(term, kind)) for kind in kinds]
+        import_tables(course, tables, "The simulated term", progress=progress)
     return course, refresh(course, progress)
 
 

@@ -13,6 +13,11 @@ class Estimate(models.Model):
     low = models.PositiveIntegerField()
     high = models.PositiveIntegerField()
     level = models.CharField(max_length=32)
+    level_chances = models.JSONField(help_text="Pairs of level and chance, easiest first.")
+    reasons = models.JSONField()
+    caution = models.TextField(blank=True, help_text="Why it is unlike the training data.")
+    skills = models.JSONField(help_text="Names of likely skills.")
+    similar = models.JSONField(help_text="Row numbers of problems with like statements.")
     used_encoders = models.BooleanField()
     fingerprint = models.CharField(
         max_length=64, help_text="Of the inputs and the model's version."

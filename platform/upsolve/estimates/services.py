@@ -1,128 +1,116 @@
-"""Estimates the difficulty of a course's unrated problems, and adapts the estimator to it."""
+"""Estimates a course's problems: those without a rating or skills, and any that is asked for."""
 
 import hashlib
-from pathlib import Path
+from collections import defaultdict
 
-import numpy as np
-from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from difficulty import problems as inputs
-from difficulty.encoders import EncoderSource, EncodersUnavailableError
-from difficulty.estimator import Estimator
+from difficulty.neighbours import nearest, suggest_skills
 from difficulty.problems import Progress
-from difficulty.training import FEWEST_TO_ADAPT, adapt
-from upsolve.common.locks import exclusive
+from upsolve.common import frames
 from upsolve.courses.models import Course
 from upsolve.courses.services import mark_stale
+from upsolve.estimates.estimators import MODEL, load_estimator, plain_estimator
 from upsolve.estimates.models import Estimate
-from upsolve.jobs.device import best_device
-from upsolve.jobs.models import Job, ModelVersion
+from upsolve.jobs.models import Job
 from upsolve.jobs.services import job_enqueue
-from upsolve.jobs.versions import load_in_service, version_add, version_in_service
+from upsolve.jobs.versions import version_in_service
 from upsolve.problems.models import Problem
 
-MODEL = ModelVersion.Model.DIFFICULTY
-_MOST_TO_ADAPT = 2000
+# More than this would hold up the short queue, so C-BERT reads them in a long job.
+_MOST_TO_ENCODE_AT_ONCE = 300
 
 
-def load_estimator(course: Course | None, download: bool) -> tuple[Estimator, str]:
-    """The course's estimator or the starter, and a notice if it has to work without encoders."""
-    estimator = (
-        load_in_service(course, MODEL, Estimator.from_bytes, Estimator.starter)[0]
-        if course
-        else Estimator.starter()
-    )
-    folder = Path(settings.UPSOLVE_ENCODERS) if settings.UPSOLVE_ENCODERS else None
-    try:
-        estimator.load_encoders(EncoderSource(folder, download), best_device())
-    except EncodersUnavailableError as error:
-        return (
-            estimator,
-            f"{str(error).rstrip('.')}. Estimates use word counts and code structure alone.",
-        )
-    return estimator, ""
-
-
-def estimates_refresh(course: Course, progress: Progress, download: bool = False) -> str:
-    """Estimates what is new or changed. Without `download`, a job fetches the encoders later."""
-    version = version_in_service(course, MODEL)
-    unrated = _with_statements(course).filter(rating=None, rating_override=None)
-    stored = Estimate.objects.filter(problem__course=course)
-    current = stored.filter(used_encoders=True) if download else stored
-    fingerprints = dict(current.values_list("problem", "fingerprint"))
-    due = {}
-    for problem in unrated:
-        fields = _inputs(problem)
-        fingerprint = hashlib.sha256(
-            repr((fields, version and version.sha256)).encode()
-        ).hexdigest()
-        if fingerprints.get(problem.pk) != fingerprint:
-            due[problem.pk] = fields, fingerprint
-    if stored.filter(problem__statement="").delete()[0]:
+def estimates_refresh(course: Course, progress: Progress) -> str:
+    """Never waits for a download."""
+    if Estimate.objects.filter(problem__course=course, problem__statement="").delete()[0]:
         mark_stale(course)
+    return _estimate(course, _wanted(course), progress, is_long_job=False)
+
+
+def estimate_one(course: Course, progress: Progress, problem_id: int) -> str:
+    problems = with_statements(course).filter(pk=problem_id)
+    return _estimate(course, problems, progress, is_long_job=False) or "It is up to date."
+
+
+def encode(course: Course, progress: Progress) -> str:
+    """Fetches the encoders if need be, and redoes every estimate that was made without them."""
+    return _estimate(course, _wanted(course), progress, is_long_job=True) or "All are up to date."
+
+
+def with_statements(course: Course) -> QuerySet[Problem]:
+    return course.problems.exclude(statement="").prefetch_related("skills")
+
+
+def inputs_of(problem: Problem) -> inputs.Problem:
+    return inputs.Problem.from_fields(vars(problem) | {"skills": map(str, problem.skills.all())})
+
+
+def _wanted(course: Course) -> QuerySet[Problem]:
+    untagged = course.problems.filter(skills=None)
+    return with_statements(course).filter(
+        Q(rating=None) | Q(pk__in=untagged) | Q(estimate__isnull=False)
+    )
+
+
+def _estimate(
+    course: Course, problems: QuerySet[Problem], progress: Progress, is_long_job: bool
+) -> str:
+    version, stored = (
+        version_in_service(course, MODEL),
+        Estimate.objects.filter(problem__course=course),
+    )
+    current = stored.filter(used_encoders=True) if is_long_job else stored
+    fingerprints, due = dict(current.values_list("problem", "fingerprint")), {}
+    for problem in problems:
+        fields = inputs_of(problem)
+        fingerprint = hashlib.sha256(
+            repr((fields, course.levels, version and version.sha256)).encode()
+        )
+        if fingerprints.get(problem.pk) != fingerprint.hexdigest():
+            due[problem.pk] = fields, fingerprint.hexdigest()
     if not due:
         return ""
 
     progress("Loading the encoders", 0, 1)
-    estimator, notice = load_estimator(course, download)
-    results = estimator.estimate([fields for fields, _ in due.values()], progress)
+    if is_long_job or len(due) <= _MOST_TO_ENCODE_AT_ONCE:
+        estimator, notice = load_estimator(course, download=is_long_job)
+    else:
+        estimator = plain_estimator(course)
+        notice = "C-BERT refines them in a job, or on `upsolve train difficulty`."
+    results = estimator.estimate([fields for fields, _ in due.values()], course.levels, progress)
     rows = [
-        Estimate(problem_id=pk, rating=r.rating, low=r.low, high=r.high, level=r.level,
-                 used_encoders=not notice, fingerprint=due[pk][1])
+        Estimate(
+            problem_id=pk, rating=r.rating, low=r.low, high=r.high, level=r.level,
+            level_chances=list(r.level_chances.items()), reasons=r.reasons, caution=r.caution,
+            skills=r.tags, similar=[], used_encoders=not notice, fingerprint=due[pk][1],
+        )
         for pk, r in zip(due, results, strict=True)
     ]  # fmt: skip
-    changing = [field.name for field in Estimate._meta.fields if not field.primary_key]
+    _add_neighbours(course, rows)
     with transaction.atomic():
-        Estimate.objects.bulk_create(
-            rows, update_conflicts=True, unique_fields=["problem"], update_fields=changing
-        )
+        kept = set(course.problems.values_list("pk", flat=True))
+        frames.upsert(Estimate, [row for row in rows if row.problem_id in kept])
         mark_stale(course)
-        if notice and not download:
-            job_enqueue(course, Job.Kind.ESTIMATE)
-    return f"Estimated {len(rows):,} unrated problems. {notice}".strip()
+        if notice and not is_long_job:
+            job_enqueue(course, Job.Kind.ENCODE)
+    return f"Estimated {len(rows):,} problems. {notice}".strip()
 
 
-def estimate_with_encoders(course: Course, progress: Progress) -> str:
-    return estimates_refresh(course, progress, download=True) or "Every estimate is up to date."
-
-
-def train(course: Course, progress: Progress) -> str:
-    with exclusive(f"train-{MODEL}-{course.pk}"):
-        result = _adapt(course, progress)
-    return f"{result} {estimates_refresh(course, progress, download=True)}".strip()
-
-
-def _adapt(course: Course, progress: Progress) -> str:
-    rated = _with_statements(course).exclude(rating=None, rating_override=None)
-    problems = list(rated.order_by("-id")[:_MOST_TO_ADAPT])
-    if len(problems) < FEWEST_TO_ADAPT:
-        return (
-            f"Nothing was trained: that needs {FEWEST_TO_ADAPT} problems with both a statement"
-            f" and a rating, and the course has {len(problems)}."
-        )
-    progress("Loading the encoders", 0, 1)
-    estimator, notice = load_estimator(course, download=True)
-    ratings = [p.rating if p.rating_override is None else p.rating_override for p in problems]
-    result = adapt(
-        estimator, [_inputs(problem) for problem in problems], np.array(ratings), progress
+def _add_neighbours(course: Course, estimates: list[Estimate]) -> None:
+    statements = dict(course.problems.exclude(statement="").values_list("pk", "statement"))
+    skills, ids = defaultdict(list), list(statements)
+    tagging = Problem.skills.through.objects.filter(skill__course=course)
+    for problem, name in tagging.values_list("problem", "skill__name"):
+        skills[problem].append(name)
+    syllabus, by_row = list(map(str, course.skills.all())), [skills[pk] for pk in ids]
+    rows = {pk: row for row, pk in enumerate(ids)}
+    estimates = [estimate for estimate in estimates if estimate.problem_id in rows]
+    found = (
+        nearest(list(statements.values()), [rows[e.problem_id] for e in estimates]) if rows else []
     )
-    summary = (
-        f"Mean error on {len(problems):,} rated problems: {result.error_after:.0f} cross-validated,"
-        f" against {result.error_before:.0f} for the starter."
-    )
-    if result.error_after > result.error_before:
-        return f"The new model was no better, and is not used. {summary} {notice}".strip()
-    version = version_add(course, MODEL, result.estimator.to_bytes(), summary)
-    return f"Version {version.number} is in service. {summary} {notice}".strip()
-
-
-def _with_statements(course: Course) -> QuerySet[Problem]:
-    return course.problems.exclude(statement="").prefetch_related("skills")
-
-
-def _inputs(problem: Problem) -> inputs.Problem:
-    return inputs.Problem.from_fields(
-        vars(problem) | {"skills": [s.name for s in problem.skills.all()]}
-    )
+    for estimate, neighbours in zip(estimates, found, strict=True):
+        estimate.similar = [ids[neighbour.row] for neighbour in neighbours]
+        estimate.skills = suggest_skills(estimate.skills, neighbours, by_row, syllabus)

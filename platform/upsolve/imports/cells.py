@@ -67,6 +67,12 @@ def flag(table: Table, name: str) -> pl.Series:
     return values
 
 
+def verdict_of_share(share: pl.Series) -> pl.Series:
+    """For a share of full marks. No score gives no verdict."""
+    cases = pl.when(share >= 1 - 1e-9).then(pl.lit("OK")).when(share > 0).then(pl.lit("PARTIAL"))
+    return pl.select(cases.when(share <= 0).then(pl.lit("WRONG_ANSWER"))).to_series()
+
+
 def time(table: Table, name: str, zone: str) -> pl.Series:
     column = table.column(name)
     times = column.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f%#z", strict=False, time_unit="us").cast(
@@ -97,10 +103,13 @@ def _untidy_times(table: Table, name: str, column: pl.Series, zone: str) -> pl.S
     numeric = spelling.str.extract(r"^(\d\d?-\d\d?-\d{4}\b.*)$")
     day_first, month_first = (_read_dates(numeric, [d], zone) for d in ("%d-%m-%Y", "%m-%d-%Y"))
     # Dots are only ever written day first.
-    if day_first.count() == month_first.count() and not column.str.contains(r"^\d\d?\.").any():
-        reason = "could be day first or month first; write dates like 2026-03-14"
-        table.refuse(day_first != month_first, name, reason)
+    is_dotted = column.str.contains(r"^\d\d?\.").any()
     numeric_times = max(day_first, month_first, key=pl.Series.count)
+    if table.day_first is not None:
+        numeric_times = day_first if table.day_first else month_first
+    elif day_first.count() == month_first.count() and not is_dotted:
+        reason = "could be day first or month first; say which, or write dates like 2026-03-14"
+        table.refuse(day_first != month_first, name, reason)
     if (seconds.is_null() & ~spelling.str.contains("|", literal=True)).any():
         table.notes.append(f"Times without a zone were read as {zone}, the course's zone.")
     epochs = (seconds * 1e6).round().cast(pl.Int64).cast(TIME)

@@ -1,80 +1,119 @@
 """Imports files into a course or the catalogue, all of them or none."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from typing import Any
 
-import polars as pl
 from django.db import transaction
 from django.utils import timezone
 
 from tracing.course import Progress, no_progress
 from upsolve.common.errors import UserError
+from upsolve.common.judges import Judge
 from upsolve.common.locks import exclusive
 from upsolve.courses.models import Course
-from upsolve.courses.services import mark_stale
-from upsolve.imports.layouts import Kind, read_records
-from upsolve.imports.models import Import
-from upsolve.imports.storing.problems import store_problems, store_twins
-from upsolve.imports.storing.rounds import store_rounds
-from upsolve.imports.storing.staging import Staging, with_ids
-from upsolve.imports.storing.students import join_sections, store_students
-from upsolve.imports.storing.submissions import store_submissions
-from upsolve.imports.tables import read_table
-from upsolve.problems.models import Problem
+from upsolve.courses.services import audit, mark_stale
+from upsolve.imports.contests import derived_tables
+from upsolve.imports.files import File
+from upsolve.imports.mapping import Mapping
+from upsolve.imports.models import Import, SavedMapping
+from upsolve.imports.reading import Reading
+from upsolve.imports.report import Report
+from upsolve.imports.storing.everything import stage
+from upsolve.imports.storing.staging import Staging
+from upsolve.imports.tables import Kind, Table, fail
+from upsolve.problems.models import Contest, Problem
 from upsolve.students.models import Student
 from upsolve.submissions.models import Offer, Round, Submission
 
-Records = dict[Kind, list[pl.DataFrame]]
+
+@dataclass(frozen=True)
+class Options:
+    origin: str = Import.Origin.FILE
+    judge: str = ""  # whose ids the files use, where they do not say
+    user: Any = None
+    is_preview: bool = False
+    drops_absent: bool = False
+    covers_everyone: bool = True  # false when it is one student's work
 
 
 @dataclass(frozen=True)
-class Report:
-    """Counts of the files' rows. A skipped row was already stored, or repeats another."""
+class Result:
+    report: Report
+    batch: Import | None = None  # None for a preview, or a sync or push that changed nothing
 
-    added: int
-    updated: int
-    skipped: int
-    notes: list[str]
 
-    def __str__(self) -> str:
-        return f"Rows: {self.added:,} added, {self.updated:,} updated, {self.skipped:,} unchanged."
+def reading_for(course: Course | None, chosen: Mapping | None = None) -> Reading:
+    saved = SavedMapping.objects.filter(course=course.pk if course else None)
+    return Reading({row.layout: Mapping(**row.mapping) for row in saved}, chosen or Mapping())
 
 
 def import_files(
-    course: Course | None, paths: Sequence[Path], judge: str = "", progress: Progress = no_progress
-) -> Report:
+    course: Course | None,
+    files: Sequence[File],
+    options: Options = Options(),
+    progress: Progress = no_progress,
+    reading: Reading | None = None,
+) -> Result:
     """A `course` that is not yet stored is created. None stands for the public catalogue."""
-    records: Records = defaultdict(list)
-    notes = []
-    for done, path in enumerate(paths):
-        progress("Reading", done, len(paths))
-        table = read_table(path)
-        kind, rows = read_records(table, course.time_zone if course else "UTC")
-        if course is None and kind is not Kind.PROBLEMS:
-            raise UserError(f"{path.name} holds {kind}, and the catalogue takes only problems.")
-        records[kind].append(rows)
-        notes += [f"{path.name}: {note}" for note in dict.fromkeys(table.notes)]
+    reading, tables = reading or reading_for(course), []
+    for done, file in enumerate(files):
+        progress("Reading", done, len(files))
+        tables += reading.tables(file)
+        file.forget()
+    result = import_tables(course, tables, ", ".join(f.name for f in files), options, progress)
+    for layout, mapping in reading.used.items() if course and result.batch else ():
+        saved = {"mapping": asdict(mapping)}
+        SavedMapping.objects.update_or_create(course=course, layout=layout, defaults=saved)
+    return result
 
-    with exclusive(f"import-{course.slug}" if course else "catalogue"):
+
+def submissions_push(course: Course, rows: Sequence[dict[str, Any]]) -> Report:
+    """From a course's own autograder. A row without a verdict is judged by its score."""
+    groups: dict[bool, dict[int, dict[str, Any]]] = {True: {}, False: {}}
+    for number, row in enumerate(rows, 1):
+        if "verdict" not in row and "score" not in row:
+            fail("The list", number, "it needs a verdict or a score")
+        groups["verdict" in row][number] = row
+    tables = [
+        Table.of("The list", Kind.SUBMISSIONS, [*own.values()], own)
+        for own in groups.values()
+        if own
+    ]
+    return import_tables(course, tables, "Pushed to the API", Options(Import.Origin.PUSH)).report
+
+
+def import_tables(
+    course: Course | None,
+    tables: Sequence[Table],
+    name: str,
+    options: Options = Options(),
+    progress: Progress = no_progress,
+) -> Result:
+    if course and course.is_archived:
+        raise UserError(f"{course} is archived. Reopen it in its settings first.")
+    with importing(course):
         is_new = course is not None and _find_or_create(course)
         _discard_unpublished(course)  # what a killed import left
-        batch = Import.objects.create(course=course, files=", ".join(path.name for path in paths))
+        batch = Import.objects.create(course=course, files=name, origin=options.origin)
+        staging = Staging(course, batch, options.judge, options.is_preview)
         try:
-            staging = Staging(course, batch, judge)
-            _stage(staging, records, progress)
-            total = sum(len(rows) for files in records.values() for rows in files)
-            report = Report(
-                staging.added, staging.updated, total - staging.added - staging.updated, notes
-            )
-            _publish(staging, report, Kind.SUBMISSIONS in records)
-        except BaseException:
+            stage(staging, tables, options.drops_absent, progress)
+            if not options.is_preview:
+                _publish(staging, tables, options)
+        finally:
             _discard_unpublished(course)
-            if course and is_new:
+            if course and is_new and not batch.is_published:
                 course.delete()
-            raise
-    return report
+    return Result(staging.report, batch if batch.is_published else None)
+
+
+@contextmanager
+def importing(course: Course | None) -> Iterator[None]:
+    """Also held by whatever deletes or merges the rows that an import refers to."""
+    with exclusive(f"import-{course.slug}" if course else "catalogue"):
+        yield
 
 
 def _find_or_create(course: Course) -> bool:
@@ -83,48 +122,47 @@ def _find_or_create(course: Course) -> bool:
     if course.pk is None:
         course.save()
         return True
-    course.refresh_from_db(fields=["synced_at", "created_at"])
+    course.refresh_from_db(fields=["synced_at", "created_at", "salt"])
     return False
 
 
-def _stage(staging: Staging, records: Records, progress: Progress) -> None:
-    def together(kind: Kind) -> pl.DataFrame | None:
-        return pl.concat(records[kind]) if kind in records else None
-
-    submissions = records.get(Kind.SUBMISSIONS, [])
-    work = submissions + records.get(Kind.ROUNDS, [])
-
-    def mentioned(column: str) -> list[str]:
-        return [key for rows in work for key in rows[column].unique(maintain_order=True)]
-
-    steps = len(submissions) + 2
-    progress("Storing", 0, steps)
-    ids = {"problem": store_problems(staging, together(Kind.PROBLEMS), mentioned("problem"))}
-    if staging.course is None:
-        return
-    ids["student"] = store_students(staging, together(Kind.STUDENTS), mentioned("student"))
-    if (twins := together(Kind.TWINS)) is not None:
-        store_twins(staging, twins)
-    for done, rows in enumerate(submissions, 1):
-        progress("Storing", done, steps)
-        rows = with_ids(rows, **ids)
-        store_submissions(staging, rows)
-        join_sections(
-            staging, rows.select("student_id", "section").drop_nulls().unique().rows(), moves=False
-        )
-    progress("Storing", steps - 1, steps)
-    if (rounds := together(Kind.ROUNDS)) is not None:
-        store_rounds(staging, with_ids(rounds, **ids))
+def _publish(staging: Staging, tables: Sequence[Table], options: Options) -> None:
+    batch, course, report = staging.batch, staging.course, staging.report
+    is_news = options.origin == Import.Origin.FILE or bool(
+        report.kinds or staging.touches_everyone or staging.touched_students
+    )
+    with transaction.atomic():
+        if is_news:
+            Import.objects.filter(pk=batch.pk).update(is_published=True)
+            _run_steps(staging)
+        if course and is_news and any(_is_from_codeforces(t, options) for t in tables):
+            staging.report = Report()
+            stage(staging, derived_tables(course), False, no_progress)
+            _run_steps(staging)
+            staging.report = report
+        if course:
+            has_work = any(table.kind is Kind.SUBMISSIONS for table in tables)
+            _update_course(staging, course, has_work and options.covers_everyone)
+        if course and options.origin == Import.Origin.FILE:
+            audit(course, options.user, "import", f"Import {batch.pk}. {report}")
+        undo = staging.undo if options.origin == Import.Origin.FILE else None
+        Import.objects.filter(pk=batch.pk).update(report=report.as_dict(), undo=undo)
+    batch.is_published = is_news
 
 
-@transaction.atomic
-def _publish(staging: Staging, report: Report, has_submissions: bool) -> None:
-    Import.objects.filter(pk=staging.batch.pk).update(is_published=True, report=asdict(report))
+def _is_from_codeforces(table: Table, options: Options) -> bool:
+    names_it = (table.column("judge") == Judge.CODEFORCES).any()
+    return table.kind is Kind.CONTESTS or names_it or options.judge == Judge.CODEFORCES
+
+
+def _run_steps(staging: Staging) -> None:
     for step in staging.steps:
         step()
-    if not (course := staging.course):
-        return
-    if has_submissions:
+    staging.steps.clear()
+
+
+def _update_course(staging: Staging, course: Course, is_sync: bool) -> None:
+    if is_sync:
         ended = course.rounds.filter(ends_at__lte=timezone.now())
         if course.synced_at:
             ended = ended.filter(ends_at__gt=course.synced_at)
@@ -139,6 +177,6 @@ def _publish(staging: Staging, report: Report, has_submissions: bool) -> None:
 def _discard_unpublished(course: Course | None) -> None:
     batches = Import.objects.filter(course=course, is_published=False)
     if batches.exists():
-        for model in (Submission, Offer, Round, Student, Problem):
-            model.with_unpublished.filter(course=course, batch__in=batches).delete()
+        for model in (Submission, Offer, Round, Contest, Student, Problem):
+            model.with_unpublished.filter(batch__in=batches).delete()
         batches.delete()

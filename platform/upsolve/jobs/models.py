@@ -10,6 +10,10 @@ class Job(models.Model):
     class Kind(models.TextChoices):
         REFRESH = "refresh", "Refresh mastery"
         ESTIMATE = "estimate", "Estimate difficulty"
+        PREVIEW = "preview", "Preview an upload"
+        IMPORT = "import", "Import an upload"
+        SYNC = "sync", "Sync with a judge"
+        ENCODE = "encode", "Estimate with C-BERT"
         REVIEW = "review", "Check accuracy and draw the map"
         TRAIN_TRACING = "train-tracing", "Retrain tracing"
         TRAIN_DIFFICULTY = "train-difficulty", "Retrain difficulty"
@@ -19,6 +23,9 @@ class Job(models.Model):
         RUNNING = "running"
         DONE = "done"
         FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    OPEN = (State.QUEUED, State.RUNNING)
 
     class Queue(models.TextChoices):
         SHORT = "short"
@@ -26,6 +33,9 @@ class Job(models.Model):
 
     course = models.ForeignKey(Course, models.CASCADE, related_name="jobs")
     kind = models.CharField(max_length=32, choices=Kind)
+    target = models.BigIntegerField(
+        null=True, help_text="The upload, source or problem that it is for."
+    )
     queue = models.CharField(max_length=16, choices=Queue)
     state = models.CharField(max_length=16, choices=State, default=State.QUEUED, db_index=True)
     requested_by = models.ForeignKey(
@@ -47,7 +57,7 @@ class Job(models.Model):
 
     @property
     def is_open(self) -> bool:
-        return self.state in (self.State.QUEUED, self.State.RUNNING)
+        return self.state in self.OPEN
 
 
 class ModelVersion(models.Model):

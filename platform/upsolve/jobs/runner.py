@@ -9,13 +9,15 @@ import threading
 import time
 from typing import NoReturn
 
-from django.db import DatabaseError, close_old_connections
+from django.db import DatabaseError, InterfaceError, close_old_connections
+from django.utils.module_loading import import_string
 
 from upsolve.jobs.models import Job
-from upsolve.jobs.services import job_run_next, sweep
+from upsolve.jobs.schedule import housekeep, sweep
+from upsolve.jobs.services import FUNCTIONS, job_run_next
 
 logger = logging.getLogger(__name__)
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 0.1
 
 
 def start_workers() -> None:
@@ -46,14 +48,25 @@ def end_with_parent() -> None:
 def work(queue: str) -> NoReturn:
     if queue == Job.Queue.GPU and hasattr(os, "nice"):
         os.nice(10)  # pages come before training
+    chores = {sweep: 0.5, housekeep: 3600} if queue == Job.Queue.SHORT else {}
+    due = dict.fromkeys(chores, 0.0)
+    if chores:
+        _warm_up()
     while True:
         try:
-            if queue == Job.Queue.SHORT:
-                sweep()
+            for chore in (chore for chore in chores if time.monotonic() >= due[chore]):
+                chore()
+                due[chore] = time.monotonic() + chores[chore]
             if job_run_next(queue):
                 continue
-        except DatabaseError as error:
-            logger.warning("The database is not answering: %s", error)
+        except (DatabaseError, InterfaceError) as error:
+            logger.warning("The database is not answering: %s", type(error).__name__)
             time.sleep(2)
         close_old_connections()
         time.sleep(_POLL_SECONDS)
+
+
+def _warm_up() -> None:
+    """So that the first estimate takes no longer than the rest."""
+    import_string("upsolve.estimates.estimators.load_estimator")(None, download=False)
+    import_string(FUNCTIONS[Job.Kind.REFRESH])

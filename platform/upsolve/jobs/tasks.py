@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from upsolve.jobs import services
+from upsolve.jobs import schedule, services
 
 
 @shared_task(name="upsolve.run_job")
@@ -10,4 +10,9 @@ def run_job(job_id: int) -> None:
 
 @shared_task(name="upsolve.sweep")
 def sweep() -> None:
-    services.sweep()
+    schedule.sweep()
+
+
+@shared_task(name="upsolve.housekeep")
+def housekeep() -> None:
+    schedule.housekeep()

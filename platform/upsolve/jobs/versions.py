@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from django.core.files.base import ContentFile
@@ -9,6 +10,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Max
 
+from upsolve.common.errors import UserError
 from upsolve.courses.models import Course
 from upsolve.courses.services import mark_stale
 from upsolve.jobs.models import ModelVersion
@@ -22,9 +24,12 @@ def version_add(
     """The file is whole before any row names it."""
     versions = course.model_versions.filter(model=model)
     number = (versions.aggregate(last=Max("number"))["last"] or 0) + 1
-    name = default_storage.save(
-        f"models/{course.pk}/{model}-{number}.safetensors", ContentFile(data)
-    )
+    name = default_storage.get_available_name(f"models/{course.pk}/{model}-{number}.safetensors")
+    try:
+        name = default_storage.save(name, ContentFile(data))
+    except OSError as error:
+        default_storage.delete(name)
+        raise UserError(f"The new model could not be stored: {error.strerror}.") from None
     version = course.model_versions.create(
         model=model,
         number=number,
@@ -45,6 +50,21 @@ def version_use(course: Course, model: str, version: ModelVersion | None) -> Non
     if version:
         versions.filter(pk=version.pk).update(in_service=True, fault="")
     mark_stale(course)
+
+
+def version_choose(course: Course, model: str, number: int) -> ModelVersion | None:
+    """An instructor's choice. 0 is the starter."""
+    version = course.model_versions.filter(model=model, number=number).first()
+    if model not in ModelVersion.Model.values or (number and not version):
+        raise UserError(f"There is no version {number} of {model}.")
+    version_use(course, model, version)
+    return version
+
+
+def versions_delete(course: Course, model: str) -> None:
+    for version in course.model_versions.filter(model=model):
+        transaction.on_commit(partial(default_storage.delete, version.file.name))
+        version.delete()
 
 
 def version_in_service(course: Course, model: str) -> ModelVersion | None:

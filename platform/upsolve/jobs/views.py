@@ -1,24 +1,16 @@
-from typing import Any
-
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from upsolve.courses.access import Access, Rank, course_page
-from upsolve.courses.models import Course
+from upsolve.courses.access import MEMBERS, Access
+from upsolve.courses.pages import action, back, page, show
 from upsolve.jobs.models import Job, ModelVersion
-from upsolve.jobs.services import job_enqueue
-from upsolve.jobs.versions import version_use
+from upsolve.jobs.services import job_cancel, job_enqueue
+from upsolve.jobs.versions import version_choose
 
 
-def _recent_jobs(course: Course) -> dict[str, Any]:
-    jobs = list(course.jobs.all()[:8])
-    return {"jobs": jobs, "is_busy": any(job.is_open for job in jobs)}
-
-
-@course_page(Rank.ASSISTANT)
+@page()
 def models(request: HttpRequest, access: Access) -> HttpResponse:
     versions = list(access.course.model_versions.all())
     cards = [
@@ -26,19 +18,37 @@ def models(request: HttpRequest, access: Access) -> HttpResponse:
         for model in ModelVersion.Model.values
         for own in [[version for version in versions if version.model == model]]
     ]
-    return access.render(request, "jobs/models.html", cards=cards, **_recent_jobs(access.course))
+    return show(
+        request, access, "jobs/models.html", cards=cards, jobs=access.course.jobs.all()[:12]
+    )
 
 
-@course_page(Rank.ASSISTANT)
-def progress(request: HttpRequest, access: Access) -> HttpResponse:
-    context = _recent_jobs(access.course)
-    if not context["is_busy"] and "HX-Request" in request.headers:
-        return HttpResponseClientRefresh()
-    return access.render(request, "jobs/_jobs.html", **context)
+@page(projectable=True)
+def progress(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    """Polled by any page that shows a job, which reloads once the job has ended."""
+    job = get_object_or_404(access.course.jobs.all(), pk=pk)
+    return (
+        show(request, access, "jobs/_progress.html", job=job)
+        if job.is_open
+        else HttpResponseClientRefresh()
+    )
 
 
-@course_page(Rank.INSTRUCTOR)
-@require_POST
+@page(MEMBERS, projectable=True)
+def freshness(request: HttpRequest, access: Access) -> HttpResponse:
+    """Polled by a page that was drawn from figures older than the course's data."""
+    last = access.course.jobs.filter(kind=Job.Kind.REFRESH).first()
+    failure = last.message if last and last.state == Job.State.FAILED else ""
+    return show(request, access, "jobs/_freshness.html", failure=failure)
+
+
+@action()
+def cancel(request: HttpRequest, access: Access, pk: int) -> HttpResponse:
+    job_cancel(get_object_or_404(access.course.jobs.all(), pk=pk))
+    return back(request)
+
+
+@action()
 def train(request: HttpRequest, access: Access, model: str) -> HttpResponse:
     if model not in ModelVersion.Model.values:
         raise Http404
@@ -46,14 +56,8 @@ def train(request: HttpRequest, access: Access, model: str) -> HttpResponse:
     return redirect("models", access.course.slug)
 
 
-@course_page(Rank.INSTRUCTOR)
-@require_POST
+@action()
 def use_version(request: HttpRequest, access: Access, model: str, number: int) -> HttpResponse:
-    if model not in ModelVersion.Model.values:
-        raise Http404
-    versions = access.course.model_versions
-    version = get_object_or_404(versions.all(), model=model, number=number) if number else None
-    version_use(access.course, model, version)
-    job_enqueue(access.course, Job.Kind.REFRESH, request.user)
+    version = version_choose(access.course, model, number)
     messages.success(request, f"Now in service: {version or f'the starter {model} weights'}.")
     return redirect("models", access.course.slug)

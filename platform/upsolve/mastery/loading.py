@@ -1,7 +1,6 @@
 """Reads a course out of the database as the tracer's arrays. Decides what counts as evidence."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 import numpy as np
 import polars as pl
@@ -12,6 +11,7 @@ from tracing.course import Verdict
 from upsolve.common import frames
 from upsolve.courses.models import Course
 from upsolve.problems.bank import Bank, bank_of, find
+from upsolve.students.selectors import known_until
 from upsolve.submissions.models import Submission
 from upsolve.submissions.selectors import offers_of, work_of
 from upsolve.submissions.verdicts import Outcome, read_verdict
@@ -22,7 +22,7 @@ class Loaded:
     course: arrays.Course
     bank: Bank  # its rows are the problems' indices
     student_ids: np.ndarray
-    submission_count: int
+    work: pl.DataFrame  # every submission, evidence or not
 
 
 def load(course: Course, students: list[int] | None = None) -> Loaded:
@@ -39,11 +39,12 @@ def load(course: Course, students: list[int] | None = None) -> Loaded:
         ).filter(pl.col("student") >= 0, pl.col("problem") >= 0)
 
     work = indexed(work_of(course, students))
-    meanings = {raw: read_verdict(raw) for raw in work["verdict"].unique()}
+    # The blank keeps the mapping, and so the column's type, when there is no work yet.
+    meanings = {raw: read_verdict(raw) for raw in ["", *work["verdict"].unique()]}
     kinds = {raw: meaning.evidence for raw, meaning in meanings.items()}
     pending = [raw for raw, meaning in meanings.items() if meaning.outcome == Outcome.PENDING]
     work = work.with_columns(
-        pl.col("verdict").replace_strict(kinds, return_dtype=pl.Int8).cast(pl.Int8),
+        pl.col("verdict").replace_strict(kinds, return_dtype=pl.Int8),
         is_pending=pl.col("verdict").is_in(pending),
     ).with_columns(
         counts=pl.col("verdict").is_not_null() & ~pl.col("is_team") & ~pl.col("is_excluded")
@@ -58,7 +59,7 @@ def load(course: Course, students: list[int] | None = None) -> Loaded:
         seconds(own["submitted_at"]),
         (own["mode"] == Submission.Mode.CONTEST).to_numpy(),
     )
-    offers = _settled(indexed(offers_of(course, students)), work, course.synced_at)
+    offers = _settled(indexed(offers_of(course, students)), work, known_until(course))
     problems = arrays.Problems(
         bank.rows["key"].to_list(),
         [skill.name for skill in bank.skills],
@@ -70,7 +71,7 @@ def load(course: Course, students: list[int] | None = None) -> Loaded:
         arrays.Course(roster["key"].to_list(), problems, submissions, offers),
         bank,
         student_ids,
-        len(work),
+        work,
     )
 
 
@@ -78,7 +79,7 @@ def seconds(times: pl.Series) -> np.ndarray:
     return (times.dt.epoch("us") / 1e6).to_numpy()
 
 
-def _settled(offers: pl.DataFrame, work: pl.DataFrame, synced_at: datetime | None) -> arrays.Offers:
+def _settled(offers: pl.DataFrame, work: pl.DataFrame, known: pl.DataFrame) -> arrays.Offers:
     """Offers whose outcome is known, and is the student's own.
 
     An outcome that the file does not give is read from submissions, but only for a student who
@@ -106,8 +107,8 @@ def _settled(offers: pl.DataFrame, work: pl.DataFrame, synced_at: datetime | Non
     offers = offers.join(facts, on="offer", how="left", maintain_order="left")
     offers = offers.with_columns(pl.col(facts.columns[1:]).fill_null(False))
     sitting = ["round_id", "student"]
-    is_synced = pl.col("ends_at") <= synced_at if synced_at else pl.lit(False)
-    offers = offers.filter(
+    is_synced = pl.col("ends_at") <= pl.col("known_until")
+    offers = offers.join(known, on="student_id", maintain_order="left").filter(
         pl.col("solved").is_not_null() | (pl.col("tried").any().over(sitting) & is_synced),
         ~pl.col("with_team").any().over(sitting),
         ~pl.col("solved_before"),

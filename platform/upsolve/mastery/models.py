@@ -15,6 +15,7 @@ SKILL_RECORD = np.dtype(
         ("mastery", "<f4"),
     ]
 )
+WEEK_RECORD = np.dtype([("week", "<i4"), ("sent", "<i4"), ("accepted", "<i4")])
 
 
 class Tracing(models.Model):
@@ -25,7 +26,7 @@ class Tracing(models.Model):
     submission_count = models.PositiveIntegerField()
     version = models.PositiveIntegerField(help_text="Of the tracing model; 0 is the starter.")
     scale = models.CharField(max_length=16)
-    slope = models.FloatField()
+    curve = models.JSONField(help_text="The slopes that turn level minus difficulty into a chance.")
     references = models.JSONField(
         help_text="Per skill id, the problems that mastery is a share of."
     )
@@ -50,6 +51,12 @@ class Mastery(models.Model):
     overall = models.FloatField()
     skills = models.BinaryField()
     history = models.BinaryField()
+    weeks = models.BinaryField(help_text="An array of WEEK_RECORD.")
+    submission_count = models.PositiveIntegerField()
+    last_active = models.FloatField(null=True, help_text="Unix time.")
+    trend = models.FloatField(help_text="Logits gained over the student's last three weeks.")
+    stuck_on = models.BigIntegerField(null=True, help_text="A problem's row number.")
+    stuck_tries = models.PositiveIntegerField()
 
     class Meta:
         verbose_name_plural = "masteries"

@@ -3,17 +3,20 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 import polars as pl
 import safetensors.numpy
 
 from tracing.profiles import Profile, margin_of
-from tracing.scale import FEW_TRIES, Scale
+from tracing.scale import FEW_TRIES, Curve, Scale
 from tracing.survey import EVERYONE, FOLDS, folds_of
 from upsolve.courses.models import Course
 from upsolve.mastery.models import Tracing
 from upsolve.problems.bank import Bank, bank_of, find
+
+_DISPUTED = 1.5  # logits: 300 rating points
 
 
 @dataclass(frozen=True)
@@ -22,12 +25,14 @@ class Placement:
 
     bank: Bank
     scale: Scale
-    slope: float
+    curve: Curve
     difficulty: np.ndarray  # (views, problems), logits
     variance: np.ndarray
     vectors: np.ndarray
     attempted: np.ndarray  # students
     solved: np.ndarray
+    misfit: np.ndarray  # logits by which results say that a problem is harder than its label
+    references: dict[str, list[int]]
 
     @property
     def is_rated(self) -> bool:
@@ -66,11 +71,37 @@ class Placement:
         named = (pl.when(holds).then(pl.lit(name)) for name, holds in cases.items())
         return self.bank.rows.select(pl.coalesce(*named, pl.lit("course average"))).to_series()
 
-    def p_solve(self, student_key: str, profile: Profile) -> np.ndarray:
-        view = folds_of([student_key])[0]
-        return profile.p_solve(
-            self.bank.shares, self.difficulty[view], self.variance[view], self.slope
+    @cached_property
+    def dispute(self) -> pl.Series:
+        """Where results clearly disagree with a rating or an override."""
+        is_disputed = (self.variance[EVERYONE] == 0) & (np.abs(self.misfit) >= _DISPUTED)
+        words = np.where(self.misfit > 0, "harder than rated", "easier than rated")
+        return pl.Series(np.where(is_disputed, words, "").tolist(), dtype=pl.String)
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """Every problem with its one difficulty in service, and where that comes from."""
+        row, column = np.nonzero(self.bank.marks)
+        names = pl.Series([skill.name for skill in self.bank.skills], dtype=pl.String).gather(
+            column
         )
+        skills = pl.DataFrame({"row": row, "skills": names}).group_by("row").agg("skills")
+        rows = self.bank.rows.with_columns(
+            row=np.arange(len(self.bank)),
+            difficulty=pl.Series(self.shown, nan_to_null=True).cast(pl.Int64),
+            margin=pl.Series(self.margin, nan_to_null=True).cast(pl.Int64),
+            source=self.source,
+            dispute=self.dispute,
+            attempted=self.attempted,
+            solved=self.solved,
+        )
+        rows = rows.join(skills, on="row", how="left", maintain_order="left")
+        return rows.with_columns(pl.col("skills").fill_null([]))
+
+    def p_solve(self, student_key: str, profile: Profile, rows: Any = slice(None)) -> np.ndarray:
+        view = folds_of([student_key])[0]
+        difficulty, variance = self.difficulty[view, rows], self.variance[view, rows]
+        return profile.p_solve(self.bank.shares[rows], difficulty, variance, self.curve)
 
 
 def placement_of(course: Course) -> Placement:
@@ -85,10 +116,12 @@ def _load(
     course: Course, created_at: datetime, revision: int, surveyed_at: datetime | None
 ) -> Placement:
     bank = bank_of(course)
-    tracing = Tracing.objects.defer("survey", "references").filter(course=course).first()
+    tracing = Tracing.objects.defer("survey").filter(course=course).first()
     if tracing is None:
         unknown, nobody = np.full((FOLDS + 1, len(bank)), np.nan), np.zeros(len(bank), int)
-        return Placement(bank, Scale.COURSE, 1.0, unknown, unknown, unknown.T, nobody, nobody)
+        return Placement(
+            bank, Scale.COURSE, Curve(1, 1), unknown, unknown, unknown.T, nobody, nobody, nobody, {}
+        )
     stored = safetensors.numpy.load(bytes(tracing.problems))
     rows = find(stored["id"], bank.ids[bank.main])
 
@@ -99,10 +132,12 @@ def _load(
     return Placement(
         bank,
         Scale[tracing.scale],
-        tracing.slope,
+        Curve(*tracing.curve),
         np.ascontiguousarray(lined_up("difficulty", np.nan).T),
         np.ascontiguousarray(lined_up("variance", np.nan).T),
         lined_up("vectors", np.nan),
         lined_up("attempted", 0),
         lined_up("solved", 0),
+        lined_up("misfit", 0),
+        tracing.references,
     )

@@ -30,3 +30,14 @@ def choose_references(
             )
         references[name] = kept.tolist()
     return references
+
+
+def reference_difficulties(
+    bank: Bank, difficulty: np.ndarray, references: dict[str, list[int]]
+) -> list[np.ndarray]:
+    """Overall's first, then each skill's. A skill without a set of its own borrows overall's."""
+    found = []
+    for name in (OVERALL, *(str(skill.pk) for skill in bank.skills)):
+        rows = bank.main_rows(np.array(references.get(name) or references.get(OVERALL, []), int))
+        found.append(difficulty[rows[rows >= 0]] if (rows >= 0).any() else np.zeros(1))
+    return found

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import safetensors.numpy
 from django.db.models import QuerySet
 
 from tracing.profiles import Profile, margin_of
 from upsolve.courses.models import Course
-from upsolve.mastery.models import SKILL_RECORD, Mastery
+from upsolve.mastery.models import SKILL_RECORD
 from upsolve.mastery.placement import Placement, placement_of
 from upsolve.mastery.references import OVERALL
 from upsolve.problems.bank import find
 from upsolve.students.models import Student
+from upsolve.students.selectors import enrolled, pseudonym
 
 THIN_EVIDENCE = 3  # fewer problems than this
 
@@ -24,7 +24,7 @@ class Grid:
     """Students by skills. Column 0 of each matrix is overall; the rest follow the bank's skills."""
 
     placement: Placement
-    students: pl.DataFrame  # id, key, name
+    students: pl.DataFrame  # id, key, and the name to show
     is_traced: np.ndarray
     offset: np.ndarray  # logits; column 0 holds the ability itself
     variance: np.ndarray  # likewise
@@ -41,20 +41,26 @@ class Grid:
 
     @property
     def level(self) -> np.ndarray:
-        return self._with_evidence(self.placement.scale.show(_added_to_overall(self.offset)))
+        return self._with_evidence(self.placement.scale.show(added_to_overall(self.offset)))
 
     @property
     def margin(self) -> np.ndarray:
         return self._with_evidence(
-            margin_of(_added_to_overall(self.variance)) * self.placement.scale.unit
+            margin_of(added_to_overall(self.variance)) * self.placement.scale.unit
         )
 
     def _with_evidence(self, values: np.ndarray) -> np.ndarray:
         return np.where(self.evidence > 0, values, np.nan)
 
     def profile(self, row: int) -> Profile:
-        offset, variance, evidence = self.offset[row], self.variance[row], self.evidence[row]
-        return Profile(offset[0], variance[0], evidence[0], offset[1:], variance[1:], evidence[1:])
+        return Profile.of(self.offset[row], self.variance[row], self.evidence[row])
+
+    def chances(self, problem_rows: Any) -> np.ndarray:
+        """`p_solve`, (students, problems); NaN where a refresh has yet to reach either."""
+        keys = enumerate(self.students["key"])
+        found = [self.placement.p_solve(key, self.profile(row), problem_rows) for row, key in keys]
+        chances = np.reshape(found, (len(self.students), len(problem_rows)))
+        return np.where(self.is_traced[:, None], chances, np.nan)
 
     def table(self) -> pl.DataFrame:
         row, column = (index.ravel() for index in np.indices(self.evidence.shape))
@@ -72,11 +78,11 @@ class Grid:
         )
 
 
-def _added_to_overall(values: np.ndarray) -> np.ndarray:
+def added_to_overall(values: np.ndarray) -> np.ndarray:
     return np.column_stack([values[:, 0], values[:, :1] + values[:, 1:]])
 
 
-def grid_of(placement: Placement, students: QuerySet[Student]) -> Grid:
+def grid_of(placement: Placement, students: QuerySet[Student], is_anonymous: bool = False) -> Grid:
     overall = ("mastery__ability", "mastery__variance", "mastery__evidence", "mastery__overall")
     stored = list(
         students.order_by("key").values_list("id", "key", "name", "mastery__skills", *overall)
@@ -93,6 +99,10 @@ def grid_of(placement: Placement, students: QuerySet[Student]) -> Grid:
     matrices[:, :, 0] = np.nan_to_num(totals).T
     schema = {"id": pl.Int64, "key": pl.String, "name": pl.String}
     roster = pl.DataFrame([row[:3] for row in stored], schema, orient="row")
+    shown: Any = pl.col("name").replace("", None).fill_null(pl.col("key"))
+    if is_anonymous:
+        shown = pl.Series([pseudonym(pk) for pk in roster["id"]], dtype=pl.String)
+    roster = roster.with_columns(name=shown)
     offset, variance, evidence, share = matrices
     return Grid(
         placement, roster, ~np.isnan(totals[:, 0]), offset, variance, evidence.astype(int), share
@@ -100,33 +110,25 @@ def grid_of(placement: Placement, students: QuerySet[Student]) -> Grid:
 
 
 def mastery_table(course: Course) -> pl.DataFrame:
-    return grid_of(placement_of(course), course.students.all()).table()
+    return grid_of(placement_of(course), enrolled(course)).table()
 
 
-def student_rows(placement: Placement, student: Student) -> list[dict[str, Any]]:
-    """Overall first, then each skill."""
-    table = grid_of(placement, Student.objects.filter(pk=student.pk)).table()
-    return table.with_columns(is_thin=pl.col("evidence") < THIN_EVIDENCE).to_dicts()
+def student_grid(placement: Placement, student: Student) -> Grid:
+    return grid_of(placement, Student.objects.filter(pk=student.pk))
 
 
-def history_chart(placement: Placement, student: Student) -> dict[str, Any] | None:
-    packed = Mastery.objects.filter(student=student).values_list("history", flat=True).first()
-    history = safetensors.numpy.load(bytes(packed)) if packed else None
-    if history is None or len(history["time"]) < 2:
-        return None
-    names = {skill.pk: skill.name for skill in placement.bank.skills}
-    levels = placement.scale.show(history["levels"].astype(float)).round(
-        0 if placement.is_rated else 1
+def student_rows(grid: Grid) -> list[dict[str, Any]]:
+    """For one student's grid: overall first, then each skill."""
+    ids = pl.Series([None, *(skill.pk for skill in grid.placement.bank.skills)], dtype=pl.Int64)
+    return (
+        grid.table()
+        .with_columns(is_thin=pl.col("evidence") < THIN_EVIDENCE, skill_id=ids)
+        .to_dicts()
     )
-    is_timed = bool(np.isfinite(history["time"]).all())
-    return {
-        "is_timed": is_timed,
-        "x": (history["time"] * 1000 if is_timed else history["step"]).tolist(),
-        "lines": [
-            {"name": name, "y": pl.Series(values, nan_to_null=True).to_list()}
-            for name, values in zip(
-                [OVERALL, *map(names.get, history["skill"])], levels.T, strict=True
-            )
-            if name and not np.isnan(values).all()
-        ],
-    }
+
+
+def skills_seen_by_students(grid: Grid) -> list[str]:
+    """A skill that only hidden problems have would give away an exam's topic."""
+    bank = grid.placement.bank
+    is_shown = np.append(True, bank.marks[bank.is_visible].any(0)) | grid.evidence.any(0)
+    return [name for name, shown in zip(grid.skills, is_shown, strict=True) if shown]

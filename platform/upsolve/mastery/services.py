@@ -1,15 +1,13 @@
 """Brings a course's stored mastery up to date, and answers questions about single attempts."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import safetensors.numpy
 from django.db import transaction
 
 from tracing.course import Progress, no_progress
-from tracing.profiles import mastery
-from tracing.survey import EVERYONE, Survey
-from tracing.tracer import Trace, Tracer
+from tracing.survey import Survey
+from tracing.tracer import Tracer
+from upsolve.common import frames
 from upsolve.common.errors import UserError
 from upsolve.common.locks import exclusive
 from upsolve.courses.models import Course
@@ -19,15 +17,14 @@ from upsolve.jobs.models import Job, ModelVersion
 from upsolve.jobs.services import job_enqueue
 from upsolve.jobs.versions import load_in_service
 from upsolve.mastery.loading import Loaded, load
-from upsolve.mastery.models import SKILL_RECORD, Mastery, Tracing
-from upsolve.mastery.references import OVERALL, choose_references
+from upsolve.mastery.models import Mastery, Tracing
+from upsolve.mastery.rows import mastery_rows, survey_row
 from upsolve.problems.bank import bank_of
 
 MODEL = ModelVersion.Model.TRACING
 # Problems are surveyed again once the submissions have grown by this share.
 RESURVEY_SHARE = 0.02
 _MOST_TO_TRACE_ALONE = 500
-_HISTORY_POINTS = 24
 
 
 def tracer_in_service(course: Course) -> tuple[Tracer, ModelVersion | None]:
@@ -49,31 +46,37 @@ def refresh(course: Course, progress: Progress = no_progress) -> str:
         revision = course.revision
         progress("Tracing mastery", 0, 3)
         loaded = load(course, students)
+        if not len(loaded.bank):
+            _forget(course, revision)
+            return "The course has no problems yet."
         progress("Tracing mastery", 1, 3)
         if stored and students is not None:
             trace, tracing = tracer.trace(loaded.course, _stored_survey(stored, loaded)), stored
         else:
             trace = tracer.trace(loaded.course)
-            tracing = _survey_row(
+            tracing = survey_row(
                 course, loaded, tracer, trace, version.number if version else 0, stored
             )
         progress("Tracing mastery", 2, 3)
-        masteries = list(_masteries(course, loaded, trace, tracing.references))
+        masteries = list(mastery_rows(course, loaded, trace, tracing.references))
         with transaction.atomic():
             if tracing is not stored:
                 tracing.save()
                 job_enqueue(course, Job.Kind.REVIEW)
-            changing = [field.name for field in Mastery._meta.fields if not field.primary_key]
-            Mastery.objects.bulk_create(
-                masteries,
-                500,
-                update_conflicts=True,
-                unique_fields=["student"],
-                update_fields=changing,
-            )
+            # A student may have been merged away meanwhile.
+            kept = set(course.students.values_list("pk", flat=True))
+            frames.upsert(Mastery, [row for row in masteries if row.student_id in kept])
             Course.objects.filter(pk=course.pk).update(traced_revision=revision)
         course.traced_revision = revision
     return f"Traced {len(masteries):,} of {course.students.count():,} students. {notice}".strip()
+
+
+@transaction.atomic
+def _forget(course: Course, revision: int) -> None:
+    for model in (Mastery, Tracing):
+        model.objects.filter(course=course).delete()
+    Course.objects.filter(pk=course.pk).update(traced_revision=revision)
+    course.traced_revision = revision
 
 
 def _only_changed_students(course: Course, stored: Tracing) -> list[int] | None:
@@ -94,91 +97,6 @@ def _stored_survey(tracing: Tracing, loaded: Loaded) -> Survey:
     if not np.array_equal(safetensors.numpy.load(bytes(tracing.problems))["id"], loaded.bank.ids):
         raise UserError("The course's problems changed while it was being read. Try again.")
     return Survey.from_bytes(bytes(tracing.survey))
-
-
-def _survey_row(
-    course: Course,
-    loaded: Loaded,
-    tracer: Tracer,
-    trace: Trace,
-    version: int,
-    earlier: Tracing | None,
-) -> Tracing:
-    survey, timeline, size = trace.survey, trace.timeline, len(loaded.bank)
-    sent = timeline.submissions
-    first_attempts = sent[timeline.earlier_submissions[sent] == 0]
-    solves = sent[timeline.success[sent]]
-    solves = solves[
-        np.unique(timeline.pair(solves, timeline.problem[solves]), return_index=True)[1]
-    ]
-    problems = {
-        "id": loaded.bank.ids,
-        "difficulty": survey.difficulty.T,
-        "variance": survey.variance.T,
-        "vectors": tracer.problem_vectors(loaded.course.problems, survey),
-        "attempted": np.bincount(timeline.problem[first_attempts], minlength=size),
-        "solved": np.bincount(timeline.problem[solves], minlength=size),
-    }
-    # A new model moves every number anyway, so that is when reference sets are chosen afresh.
-    kept = earlier.references if earlier and earlier.version == version else {}
-    return Tracing(
-        course=course,
-        revision=course.revision,
-        submission_count=loaded.submission_count,
-        version=version,
-        scale=survey.scale.name,
-        slope=trace.slope,
-        references=choose_references(
-            loaded.bank, survey.difficulty[EVERYONE], problems["attempted"], kept
-        ),
-        survey=survey.to_bytes(),
-        problems=_packed(**problems),
-    )
-
-
-def _masteries(
-    course: Course, loaded: Loaded, trace: Trace, references: dict[str, list[int]]
-) -> Iterator[Mastery]:
-    profiles, bank = trace.profiles(), loaded.bank
-    if not profiles:
-        return
-
-    def reference(name: str) -> np.ndarray:
-        rows = bank.main_rows(np.array(references.get(name) or references[OVERALL], int))
-        return trace.survey.difficulty[EVERYONE, rows] if len(rows) else np.zeros(1)
-
-    ability, variance = (
-        np.array([getattr(p, name) for p in profiles]) for name in ("ability", "variance")
-    )
-    records = np.zeros((len(profiles), len(bank.skills)), SKILL_RECORD)
-    records["skill"] = skill_ids = np.array([skill.pk for skill in bank.skills], np.int64)
-    records["offset"] = [profile.offsets for profile in profiles]
-    records["variance"] = [profile.offset_variances for profile in profiles]
-    records["evidence"] = [profile.evidence for profile in profiles]
-    for index, skill in enumerate(bank.skills):
-        level = ability + records["offset"][:, index]
-        records["mastery"][:, index] = mastery(
-            level, variance, reference(str(skill.pk)), trace.slope
-        )
-    overall = mastery(ability, variance, reference(OVERALL), trace.slope)
-
-    for index, (profile, history) in enumerate(
-        zip(profiles, trace.histories(_HISTORY_POINTS), strict=True)
-    ):
-        yield Mastery(
-            student_id=int(loaded.student_ids[index]),
-            course=course,
-            ability=profile.ability,
-            variance=profile.variance,
-            evidence=profile.attempted,
-            overall=float(overall[index]),
-            skills=records[index].tobytes(),
-            history=_packed(skill=skill_ids, **vars(history)),
-        )
-
-
-def _packed(**arrays: np.ndarray) -> bytes:
-    return safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in arrays.items()})
 
 
 def predict(

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 import numpy as np
+from django.utils import timezone
 from sklearn.manifold import TSNE
 
 from tracing.course import Progress
@@ -31,6 +32,7 @@ def train(course: Course, progress: Progress) -> str:
     """The new model learns from the earlier work, and must do no worse on the latest."""
     with exclusive(f"train-{MODEL}-{course.pk}"):
         course.refresh_from_db()
+        Course.objects.filter(pk=course.pk).update(trained_at=timezone.now())
         estimates_refresh(course, progress)
         progress("Reading submissions", 0, 1)
         current, version = tracer_in_service(course)
@@ -52,6 +54,7 @@ def train(course: Course, progress: Progress) -> str:
         )
         if not losses[0] <= losses[1]:
             return f"The new model was no better, and is not used. {summary}"
+        progress("Storing the model", 0, 1)
         added = version_add(course, MODEL, candidate.to_bytes(), summary, holdout.earlier_ends)
     return f"Version {added.number} is in service. {summary}"
 

@@ -7,7 +7,7 @@ import numpy as np
 from tracing.profiles import Profile
 
 RUNGS_A_BAND = 3
-_HALF_WIDTH = 0.125
+HALF_WIDTH = 0.125
 # An offset under this many logits is too small to call a weakness.
 _WEAK_OFFSET = -0.1
 
@@ -24,6 +24,10 @@ BANDS = (
     Band("stretch", 0.5, "A stretch at about your level"),
     Band("challenge", 0.25, "A challenge a step above your level"),
 )
+PACES = {
+    "easier": (Band("gentle", 0.93, "A gentle one to build confidence"), BANDS[0]),
+    "harder": (*BANDS[1:], Band("reach", 0.1, "A long reach, well above your level")),
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Rung:
     row: int
     p_solve: float
     band: Band
+    opening: str  # the reason, without naming a skill
     reason: str
 
 
@@ -42,6 +47,7 @@ def build_ladder(
     skills: list[str],
     profile: Profile,
     seed: int,
+    bands: tuple[Band, ...] = BANDS,
 ) -> list[Rung]:
     """`doubt` is the variance of each difficulty. `seed` spreads a class over equal choices."""
     weakness = np.where(profile.evidence > 0, np.clip(-profile.offsets / 0.3, -0.5, 1.5), 0.3)
@@ -54,17 +60,17 @@ def build_ladder(
         free[row] = False
         covered[shares[row] > 0] += 1
         reason = opening + _skill_clause(shares[row] > 0, skills, profile)
-        rungs.append(Rung(row, float(p_solve[row]), band, reason))
+        rungs.append(Rung(row, float(p_solve[row]), band, f"{opening}.", reason))
 
-    for band in BANDS:
+    for band in bands:
         distance = np.abs(p_solve - band.target)
-        rows = np.flatnonzero(free & (distance <= _HALF_WIDTH))
+        rows = np.flatnonzero(free & (distance <= HALF_WIDTH))
         score, marks = appeal[rows] - distance[rows] / 0.05, shares[rows]
         for _ in range(min(RUNGS_A_BAND, len(rows))):
             best = np.argmax(np.where(free[rows], score + marks @ (weakness - covered), -np.inf))
             take(int(rows[best]), band, band.purpose)
     # Only after every band has had its own, so that a stand-in takes nobody's place.
-    for band in BANDS:
+    for band in bands:
         if free.any() and not any(rung.band is band for rung in rungs):
             row = int(np.argmin(np.where(free, np.abs(p_solve - band.target), np.inf)))
             side = "easier" if p_solve[row] > band.target else "harder"

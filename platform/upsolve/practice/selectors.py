@@ -12,9 +12,10 @@ from upsolve.common import frames
 from upsolve.courses.models import Course
 from upsolve.mastery.placement import Placement, placement_of
 from upsolve.mastery.selectors import grid_of
-from upsolve.practice.ladder import build_ladder
+from upsolve.practice.ladder import BANDS, PACES, build_ladder
 from upsolve.practice.models import Skip
 from upsolve.students.models import Student
+from upsolve.students.selectors import enrolled
 from upsolve.submissions.selectors import touched_by
 
 _MOST_TO_UPSOLVE = 10
@@ -43,8 +44,20 @@ class Plan:
         return self.is_ready and not self.ladder and not self.upsolve
 
 
-def plan_for(placement: Placement, student: Student) -> Plan:
-    return next(_plans(placement, student.course, [student.pk]))
+@dataclass(frozen=True)
+class Wish:
+    """What a student asks of their ladder."""
+
+    skill: str = ""
+    pace: str = ""  # one of PACES
+
+    @classmethod
+    def of(cls, query: Any) -> "Wish":
+        return cls(query.get("skill", ""), query.get("pace", ""))
+
+
+def plan_for(placement: Placement, student: Student, wish: Wish = Wish()) -> Plan:
+    return next(_plans(placement, student.course, [student.pk], wish=wish))
 
 
 def recommendations_table(course: Course) -> pl.DataFrame:
@@ -59,9 +72,10 @@ def _plans(
     course: Course,
     ids: list[int] | None,
     most_to_upsolve: int = _MOST_TO_UPSOLVE,
+    wish: Wish = Wish(),
 ) -> Iterator[Plan]:
     bank = placement.bank
-    students = course.students.all() if ids is None else course.students.filter(pk__in=ids)
+    students = enrolled(course) if ids is None else course.students.filter(pk__in=ids)
     grid = grid_of(placement, students)
     touched = touched_by(course, ids)
     skips = frames.read(
@@ -71,7 +85,9 @@ def _plans(
         _by_student(placement, rows) for rows in (touched, touched.filter("solved"), skips)
     )
     skills = [skill.name for skill in bank.skills]
-    is_placed = ~np.isnan(placement.shown)
+    is_placed, is_wanted = ~np.isnan(placement.shown), bank.is_recommendable
+    if wish.skill in skills:
+        is_wanted = is_wanted & bank.marks[:, skills.index(wish.skill)]
 
     def marked(rows: np.ndarray | None) -> np.ndarray:
         marks = np.zeros(len(bank) + 1, bool)  # the last takes problems newer than the bank
@@ -84,23 +100,35 @@ def _plans(
         )
         counts = int((is_solved & bank.is_visible).sum()), int(is_skipped.sum())
         if not grid.is_traced[index]:
-            yield Plan(key, [], [], False, *counts)
+            yield Plan(key, [], [], not len(bank), *counts)
             continue
         profile = grid.profile(index)
         p_solve = placement.p_solve(key, profile)
-        is_open = bank.is_recommendable & ~is_solved & ~is_skipped
+        is_open = is_wanted & ~is_solved & ~is_skipped
         seed = zlib.crc32(key.encode())
         rungs = build_ladder(
-            p_solve, is_open & ~is_tried, placement.variance[-1], bank.shares, skills, profile, seed
+            p_solve,
+            is_open & ~is_tried,
+            placement.variance[-1],
+            bank.shares,
+            skills,
+            profile,
+            seed,
+            PACES.get(wish.pace, BANDS),
         )
         ladder = [
-            _entry(placement, rung.row, rung.p_solve)
-            | {"rank": rank, "band": rung.band.name, "reason": rung.reason}
+            entry_of(placement, rung.row, rung.p_solve)
+            | {
+                "rank": rank,
+                "band": rung.band.name,
+                "reason": rung.reason,
+                "plain_reason": rung.opening,
+            }
             for rank, rung in enumerate(rungs, 1)
         ]
         unsolved = np.flatnonzero(is_open & is_tried & is_placed)
         unsolved = unsolved[np.argsort(-p_solve[unsolved], kind="stable")[:most_to_upsolve]]
-        upsolve = [_entry(placement, row, p_solve[row]) for row in unsolved.tolist()]
+        upsolve = [entry_of(placement, row, p_solve[row]) for row in unsolved.tolist()]
         yield Plan(key, ladder, upsolve, bool(ladder) or bool(is_placed[is_open].all()), *counts)
 
 
@@ -113,7 +141,7 @@ def _by_student(placement: Placement, pairs: pl.DataFrame) -> dict[int, np.ndarr
     }
 
 
-def _entry(placement: Placement, row: int, p_solve: float) -> dict[str, Any]:
+def entry_of(placement: Placement, row: int, p_solve: float) -> dict[str, Any]:
     problem = placement.bank.rows.row(row, named=True)
     return {
         "id": problem["id"],
@@ -121,6 +149,6 @@ def _entry(placement: Placement, row: int, p_solve: float) -> dict[str, Any]:
         "title": problem["name"],
         "url": problem["url"],
         "skills": placement.bank.skill_names(row),
-        "difficulty": int(placement.shown[row]),
+        "difficulty": None if np.isnan(placement.shown[row]) else int(placement.shown[row]),
         "p_solve": round(float(p_solve), 4),
     }

@@ -1,7 +1,8 @@
 from django.contrib import admin
 
+from upsolve.common.admin import ReadOnlyAdmin
 from upsolve.courses.staleness import MarksCourseStale
-from upsolve.problems.models import Problem, Skill, TwinId
+from upsolve.problems.models import Contest, Problem, Skill, TagRule, TwinId
 
 
 @admin.register(Problem)
@@ -29,3 +30,18 @@ class TwinIdAdmin(MarksCourseStale):
     list_display = ["alias", "key", "course"]
     list_filter = ["course"]
     search_fields = ["alias", "key"]
+
+
+@admin.register(TagRule)
+class TagRuleAdmin(MarksCourseStale):
+    list_display = ["tag", "skill", "course"]
+    list_filter = ["course"]
+    list_select_related = ["course", "skill"]
+    autocomplete_fields = ["skill"]
+
+
+@admin.register(Contest)
+class ContestAdmin(ReadOnlyAdmin):
+    list_display = ["key", "course", "starts_at", "ends_at"]
+    list_select_related = ["course"]
+    search_fields = ["key"]

@@ -1,17 +1,11 @@
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from upsolve.common.judges import Judge
 from upsolve.courses.models import Course
 from upsolve.imports.models import Imported
 
 MAX_RATING = 5000
-
-
-class Judge(models.TextChoices):
-    CODEFORCES = "codeforces"
-    ATCODER = "atcoder", "AtCoder"
-    DMOJ = "dmoj", "DMOJ"
-    DOMJUDGE = "domjudge", "DOMjudge"
 
 
 class Skill(models.Model):
@@ -30,6 +24,21 @@ class Skill(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class TagRule(models.Model):
+    """What an imported tag stands for, once its skill was renamed, merged or removed."""
+
+    course = models.ForeignKey(Course, models.CASCADE, related_name="tag_rules")
+    tag = models.CharField(max_length=200)
+    skill = models.ForeignKey(Skill, models.SET_NULL, null=True, blank=True, related_name="rules")
+
+    class Meta:
+        ordering = ["tag"]
+        constraints = [models.UniqueConstraint(fields=["course", "tag"], name="one_tag_rule")]
+
+    def __str__(self) -> str:
+        return f"{self.tag} is {self.skill or 'ignored'}"
 
 
 class Problem(Imported):
@@ -53,6 +62,8 @@ class Problem(Imported):
         null=True, blank=True, validators=[MaxValueValidator(MAX_RATING)],
         help_text="Your own rating. Imports never change it.",
     )  # fmt: skip
+    level = models.CharField(max_length=32, blank=True, help_text="One of the course's levels.")
+    has_own_skills = models.BooleanField(default=False, help_text="Imports leave its skills alone.")
     is_hidden = models.BooleanField(default=False, help_text="Never shown to students.")
     is_special = models.BooleanField(default=False, help_text="Never recommended.")
     statement = models.TextField(blank=True, help_text="Markdown, with maths between $ signs.")
@@ -73,6 +84,19 @@ class Problem(Imported):
 
     def __str__(self) -> str:
         return self.title or self.key
+
+
+class Contest(Imported):
+    """A Codeforces round, from which twins and who was offered what are worked out."""
+
+    course = models.ForeignKey(Course, models.CASCADE, null=True, related_name="contests")
+    key = models.CharField("id", max_length=200)
+    starts_at = models.DateTimeField(null=True)
+    ends_at = models.DateTimeField(null=True)
+    problems = models.JSONField(default=list, help_text="The ids that the problem set lists.")
+
+    def __str__(self) -> str:
+        return self.key
 
 
 class TwinId(models.Model):

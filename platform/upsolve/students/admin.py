@@ -1,7 +1,8 @@
 from django.contrib import admin
 
+from upsolve.common.admin import ReadOnlyAdmin
 from upsolve.courses.staleness import MarksCourseStale
-from upsolve.students.models import Handle, Student
+from upsolve.students.models import ErasedId, FormerId, Handle, Note, Student
 
 
 @admin.register(Student)
@@ -21,3 +22,21 @@ class HandleAdmin(MarksCourseStale):
     list_filter = ["judge", "course"]
     search_fields = ["name", "student__key"]
     autocomplete_fields = ["student"]
+
+
+@admin.register(FormerId)
+class FormerIdAdmin(ReadOnlyAdmin):
+    list_display = ["key", "student", "course"]
+    list_filter = ["course"]
+
+
+@admin.register(ErasedId)
+class ErasedIdAdmin(ReadOnlyAdmin):
+    list_display = ["__str__", "course"]
+    list_filter = ["course"]
+
+
+@admin.register(Note)
+class NoteAdmin(ReadOnlyAdmin):
+    list_display = ["student", "written_at"]
+    list_filter = ["student__course"]

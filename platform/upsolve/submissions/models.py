@@ -2,9 +2,10 @@ from typing import Any
 
 from django.db import models
 
+from upsolve.common.judges import Judge
 from upsolve.courses.models import Course
 from upsolve.imports.models import Imported
-from upsolve.problems.models import Judge, Problem
+from upsolve.problems.models import Problem
 from upsolve.students.models import Student
 from upsolve.submissions.verdicts import Outcome, read_verdict
 

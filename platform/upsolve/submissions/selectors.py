@@ -1,10 +1,11 @@
 from typing import Any
 
 import polars as pl
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from upsolve.common import frames
 from upsolve.courses.models import Course
+from upsolve.students.models import Student
 from upsolve.submissions.models import Offer, Submission
 from upsolve.submissions.verdicts import Outcome
 
@@ -71,3 +72,10 @@ def submissions_table(course: Course) -> pl.DataFrame:
         during_contest=(pl.col("mode") == Submission.Mode.CONTEST).cast(pl.Int8),
         team=pl.col("is_team").cast(pl.Int8),
     )
+
+
+def attempts_of(student: Student) -> QuerySet[Submission, dict[str, Any]]:
+    """Latest first."""
+    fields = ("id", "problem", "submitted_at", "verdict", "outcome", "is_team", "is_excluded")
+    latest = student.submissions.order_by(F("submitted_at").desc(nulls_last=True), "-id")
+    return latest.values(*fields, key=F("problem__key"), title=F("problem__title"))

@@ -43,8 +43,20 @@ _SPELLINGS = {
     ),
 }
 _MEANINGS = {word: meaning for meaning, words in _SPELLINGS.items() for word in words.split()}
+MEANINGS = (
+    "OK", "PARTIAL", "WRONG_ANSWER", "TIME_LIMIT_EXCEEDED", "RUNTIME_ERROR", "COMPILATION_ERROR",
+    "TESTING", "SKIPPED",
+)  # fmt: skip
 _MEANINGS[""] = Meaning(Outcome.PENDING, None)
 
 
 def read_verdict(raw: str) -> Meaning:
-    return _MEANINGS.get(re.sub(r"[\s_-]", "", raw.lower()), Meaning(Outcome.IGNORED, None, False))
+    """What `explained` put in brackets decides; else the words do, less any "on test 3"."""
+    found = re.search(r"\(([A-Z_]+)\)$", raw)
+    word = re.sub(r"[\s_-]|on (pre)?test \d+$", "", (found[1] if found else raw).lower())
+    return _MEANINGS.get(word, Meaning(Outcome.IGNORED, None, False))
+
+
+def explained(raw: str, meaning: str) -> str:
+    """Keeps a judge's own word, with one of MEANINGS where it would be read otherwise."""
+    return raw if read_verdict(raw) == read_verdict(meaning) else f"{raw[:150]} ({meaning})"

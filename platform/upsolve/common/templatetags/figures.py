@@ -7,3 +7,15 @@ register = template.Library()
 def percent(share: float) -> str:
     """Never 0% or 100%: nothing that Upsolve predicts is certain."""
     return f"{min(max(round(share * 100), 1), 99)}%"
+
+
+@register.filter
+def selected(given: object, option: object) -> str:
+    """A query's value is text, and an option's may be a number."""
+    return "selected" if str(given) == str(option) else ""
+
+
+@register.filter
+def tens(rating: int) -> int:
+    """An estimate's last digit would be false precision."""
+    return round(rating, -1)

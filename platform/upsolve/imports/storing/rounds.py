@@ -2,6 +2,7 @@ import polars as pl
 
 from upsolve.common import frames
 from upsolve.imports.storing.staging import Staging
+from upsolve.imports.tables import Kind
 from upsolve.submissions.models import Offer, Round
 
 _OFFER = ["round_id", "student_id", "problem_id"]
@@ -35,9 +36,7 @@ def store_rounds(staging: Staging, rows: pl.DataFrame) -> None:
         pl.col("id").is_not_null() & (is_changed | pl.col("round_id").is_in(moved))
     )
 
-    staging.insert(Offer, added.select(*_OFFER, "solved"))
-    staging.on_publish(
-        frames.update, Offer, changed.select("id", pl.coalesce("solved", "solved_stored"))
-    )
-    staging.updated += len(changed)
+    staging.insert(Kind.ROUNDS, Offer, added.select(*_OFFER, "solved"))
+    changed = changed.with_columns(pl.coalesce("solved", "solved_stored"))
+    staging.change_many(Kind.ROUNDS, Offer, changed, ["solved"])
     staging.touches_everyone |= bool(len(added) or len(changed))

@@ -1,4 +1,5 @@
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -9,6 +10,10 @@ from django.db.models import Model
 from upsolve.common import frames
 from upsolve.courses.models import Course
 from upsolve.imports.models import Import
+from upsolve.imports.report import Report
+from upsolve.imports.tables import Kind
+
+FEW = 500  # rows to look up by key, rather than reading the course's whole table
 
 
 @dataclass
@@ -17,12 +22,17 @@ class Staging:
 
     course: Course | None
     batch: Import
-    judge: str
-    added: int = 0
-    updated: int = 0
+    judge: str = ""
+    is_preview: bool = False
+    report: Report = field(default_factory=Report)
     touched_students: set[int] = field(default_factory=set)
     touches_everyone: bool = False
     steps: list[Callable[[], Any]] = field(default_factory=list)
+    # By model: "changed" holds (row, old values, new values), "created" rows, and "linked"
+    # (row, field, the rows that it was linked to).
+    undo: dict[str, dict[str, list]] = field(
+        default_factory=lambda: defaultdict(lambda: defaultdict(list))
+    )
 
     def on_publish(self, step: Callable[..., Any], *args: Any, **kwargs: Any) -> None:
         self.steps.append(partial(step, *args, **kwargs))
@@ -34,29 +44,40 @@ class Staging:
     def new(self, model: type[Model], **fields: Any) -> Any:
         return model(course=self.course, batch=self.batch, **fields)
 
-    def insert(self, model: type[Model], rows: pl.DataFrame) -> None:
+    def insert(self, kind: Kind, model: type[Model], rows: pl.DataFrame) -> None:
         owner = {"course_id": pl.lit(self.batch.course_id), "batch_id": pl.lit(self.batch.pk)}
-        frames.insert(model, rows.with_columns(**owner))
-        self.added += len(rows)
+        if not self.is_preview:
+            frames.insert(model, rows.with_columns(**owner))
+        self.report.count(kind, added=len(rows))
+
+    def create_on_publish(self, model: Any, rows: list[Any]) -> None:
+        self.on_publish(lambda: self.created(model.objects.bulk_create(rows)))
+
+    def created(self, rows: Iterable[Model]) -> None:
+        for row in rows:
+            self.undo["created"][row._meta.label].append(row.pk)
 
     def change(self, stored: Model, given: dict[str, Any]) -> bool:
         """A blank cell never erases what is stored."""
         changes = {k: v for k, v in given.items() if v is not None and getattr(stored, k) != v}
         if changes:
+            old = {name: getattr(stored, name) for name in changes}
+            self.undo["changed"][stored._meta.label].append((stored.pk, old, changes))
             self.on_publish(type(stored)._base_manager.filter(pk=stored.pk).update, **changes)
         return bool(changes)
+
+    def change_many(
+        self, kind: Kind, model: type[Model], rows: pl.DataFrame, names: list[str]
+    ) -> None:
+        """`rows` has `id`, each of `names`, and its old value as NAME_stored."""
+        self.on_publish(frames.update, model, rows.select("id", *names))
+        self.undo["changed"][model._meta.label] += [
+            (row["id"], {n: row[f"{n}_stored"] for n in names}, {n: row[n] for n in names})
+            for row in rows.iter_rows(named=True)
+        ]
+        self.report.count(kind, updated=len(rows))
 
 
 def last_given(rows: pl.DataFrame, key: str) -> pl.DataFrame:
     """One row per key, with the last value given in each column."""
     return rows.group_by(key, maintain_order=True).agg(pl.all().drop_nulls().last())
-
-
-def with_ids(rows: pl.DataFrame, **ids: dict[str, int]) -> pl.DataFrame:
-    return rows.with_columns(
-        pl.col(name)
-        .replace_strict(mapping, return_dtype=pl.Int64)
-        .cast(pl.Int64)
-        .alias(f"{name}_id")
-        for name, mapping in ids.items()
-    )

@@ -1,62 +1,71 @@
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 import polars as pl
 
+from upsolve.common.judges import Judge
 from upsolve.courses.models import Section
+from upsolve.imports.storing.directory import Directory
 from upsolve.imports.storing.staging import Staging, last_given
-from upsolve.imports.tables import ROW, fail
-from upsolve.problems.models import Judge
+from upsolve.imports.tables import ROW, Kind, fail
 from upsolve.students.models import Handle, Student
 
 _Enrolment = Student.sections.through
 
 
-def store_students(
-    staging: Staging, rows: pl.DataFrame | None, mentioned: Iterable[str]
-) -> dict[str, int]:
-    """Also creates students who are only `mentioned` in other records. Returns every id."""
-    given = (
-        {} if rows is None else {r["student"]: r for r in last_given(rows, "student").to_dicts()}
+def store_roster(staging: Staging, directory: Directory, rows: pl.DataFrame) -> set[int]:
+    """Returns the students that it lists."""
+    rows = directory.leave_out_erased(rows, ["student", "email", *Judge.values])
+    given = {row["student"]: row for row in last_given(rows, "student").to_dicts()}
+    ids = {key: directory.find(key, given, row["email"]) for key, row in given.items()}
+    details = {k: {n: row[n] for n in ("name", "email") if row[n]} for k, row in given.items()}
+    new = directory.enrol({key: details[key] for key, pk in ids.items() if pk is None})
+    stored = staging.own(Student).in_bulk()
+    by_id = {ids[key] or new[key]: row for key, row in given.items()}
+    changed = {
+        pk for key, pk in ids.items()
+        if pk and staging.change(stored[pk], details[key] | {"is_dropped": False})
+    }  # fmt: skip
+    sections = [(pk, name) for pk, row in by_id.items() for name in row["sections"] or ()]
+    changed |= join_sections(staging, sections, moves=True) | _link_handles(
+        staging, directory, by_id
     )
-    students = {student.key: student for student in staging.own(Student)}
-    changed = set()
-    new = []
-    for key in dict.fromkeys([*given, *mentioned]):
-        fields = {
-            name: value for name in ("name", "email") if (value := given.get(key, {}).get(name))
-        }
-        if key not in students:
-            new.append(staging.new(Student, key=key, **fields))
-        elif staging.change(students[key], fields):
-            changed.add(students[key].pk)
-    Student.objects.bulk_create(new, batch_size=1000)
-    ids = {student.key: student.pk for student in (*students.values(), *new)}
+    changed -= set(new.values())
+    staging.report.count(Kind.STUDENTS, len(new), len(changed))
+    staging.report.name("Changed students", [str(stored[pk]) for pk in sorted(changed)])
+    return set(by_id)
 
-    sections = [(ids[key], name) for key, row in given.items() for name in row["sections"] or ()]
-    changed |= join_sections(staging, sections, moves=True) | _link_handles(staging, given, ids)
-    staging.touched_students |= {student.pk for student in new}
-    staging.added += sum(student.key in given for student in new)
-    staging.updated += len(changed - {student.pk for student in new})
-    return ids
+
+def report_absent(staging: Staging, listed: set[int], drops: bool) -> None:
+    absent = [s for s in staging.own(Student).filter(is_dropped=False) if s.pk not in listed]
+    staging.report.name("Dropped" if drops else "Not on this roster", list(map(str, absent)))
+    for student in absent if drops else ():
+        staging.change(student, {"is_dropped": True})
 
 
 def join_sections(staging: Staging, pairs: Iterable[tuple[int, str]], moves: bool) -> set[int]:
     """A roster `moves` students; a section named beside a submission only places those in none."""
-    stored, wanted = defaultdict(set), defaultdict(set)
-    enrolments = _Enrolment.objects.filter(section__course=staging.course)
-    for student, name in enrolments.values_list("student", "section__name"):
-        stored[student].add(name)
+    stored: dict[int, dict[str, int]] = defaultdict(dict)
+    wanted = defaultdict(set)
     for student, name in pairs:
         wanted[student].add(name)
-    changed = {s for s in wanted if wanted[s] != stored[s] and (moves or not stored[s])}
+    enrolments = _Enrolment.objects.filter(section__course=staging.course)
+    for student, name, pk in (
+        enrolments.values_list("student", "section__name", "section") if wanted else ()
+    ):
+        stored[student][name] = pk
+    changed = {s for s in wanted if wanted[s] != stored[s].keys() and (moves or not stored[s])}
 
     def publish() -> None:
-        sections = {
-            name: Section.objects.get_or_create(course=staging.course, name=name)[0]
-            for name in {name for student in changed for name in wanted[student]}
-        }
+        sections = {}
+        for name in {name for student in changed for name in wanted[student]}:
+            sections[name], is_new = Section.objects.get_or_create(course=staging.course, name=name)
+            staging.created([sections[name]] * is_new)
         for student in changed:
+            staging.undo["linked"][Student._meta.label].append(
+                (student, "sections", [*stored[student].values()])
+            )
             if stored[student]:
                 enrolments.filter(student=student).delete()
         placed = set(enrolments.values_list("student", flat=True))
@@ -66,24 +75,26 @@ def join_sections(staging: Staging, pairs: Iterable[tuple[int, str]], moves: boo
             for name in wanted[student]
         )
 
-    staging.on_publish(publish)
+    if changed:
+        staging.on_publish(publish)
     return changed
 
 
-def _link_handles(staging: Staging, given: dict[str, dict], ids: dict[str, int]) -> set[int]:
-    stored = Handle.objects.filter(course=staging.course).values_list("judge", "name", "student")
-    owners = {(judge, name.lower()): student for judge, name, student in stored}
+def _link_handles(
+    staging: Staging, directory: Directory, rows: dict[int, dict[str, Any]]
+) -> set[int]:
     new = []
-    for key, row in given.items():
+    for student, row in rows.items():
         for judge in filter(row.get, Judge.values):
-            identity = judge, row[judge].lower()
-            if identity not in owners:
-                new.append(
-                    Handle(course=staging.course, student_id=ids[key], judge=judge, name=row[judge])
-                )
-            if owners.setdefault(identity, ids[key]) != ids[key]:
+            owners = directory.owners[judge, row[judge].lower()]
+            if owners - {student} and judge != Judge.DOMJUDGE:
                 fail(
                     row["file"], row[ROW], f"the {judge} handle “{row[judge]}” is another student's"
                 )
-    staging.on_publish(Handle.objects.bulk_create, new)
+            if student not in owners:
+                owners.add(student)
+                new.append(
+                    Handle(course=staging.course, student_id=student, judge=judge, name=row[judge])
+                )
+    staging.create_on_publish(Handle, new)
     return {handle.student_id for handle in new}

@@ -1,8 +1,8 @@
 import polars as pl
 
 from upsolve.common import frames
-from upsolve.imports.storing.staging import Staging
-from upsolve.imports.tables import ROW, fail
+from upsolve.imports.storing.staging import FEW, Staging
+from upsolve.imports.tables import ROW, Kind, fail
 from upsolve.submissions.models import Submission
 from upsolve.submissions.verdicts import Outcome
 
@@ -30,7 +30,10 @@ _HAS_ID = pl.col("judge_id").is_not_null()
 
 def store_submissions(staging: Staging, rows: pl.DataFrame) -> None:
     """One file's rows. Those of earlier files in the same import count as stored."""
-    rows = rows.with_columns(pl.col("judge").fill_null(pl.lit(staging.judge or None, pl.String)))
+    rows = rows.with_row_index("index").with_columns(
+        pl.col("judge").fill_null(pl.lit(staging.judge or None, pl.String)),
+        is_team=pl.when(pl.col("team_size") > 1).then(True).otherwise("is_team"),
+    )
     if rows["judge_id"].count():
         repeats = rows.filter(_HAS_ID).unique(["judge", "judge_id", *_MOMENT], maintain_order=True)
         clashes = repeats.filter(~pl.struct("student_id", "judge", "judge_id").is_first_distinct())
@@ -42,8 +45,7 @@ def store_submissions(staging: Staging, rows: pl.DataFrame) -> None:
 
     known = rows.filter(pl.col("id").is_not_null()).join(stored, on="id", suffix="_stored")
     changed = _changes(known)
-    staging.on_publish(frames.update, Submission, changed.select("id", "submitted_at", *_DETAILS))
-    staging.updated += len(changed)
+    staging.change_many(Kind.SUBMISSIONS, Submission, changed, ["submitted_at", *_DETAILS])
 
     new = rows.filter(pl.col("id").is_null())
     if new["judge_id"].count():
@@ -57,13 +59,15 @@ def store_submissions(staging: Staging, rows: pl.DataFrame) -> None:
         pl.col(n) if blank is None else pl.col(n).fill_null(blank)
         for n, (_, blank) in _DETAILS.items()
     )
-    staging.insert(Submission, new.select(*_PLACE, *details, is_excluded=pl.lit(False)))
+    staging.insert(
+        Kind.SUBMISSIONS, Submission, new.select(*_PLACE, *details, is_excluded=pl.lit(False))
+    )
     staging.touched_students |= {*new["student_id"].unique(), *changed["student_id"].unique()}
 
 
 def _stored(staging: Staging, students: list[int]) -> pl.DataFrame:
     stored = staging.own(Submission)
-    if len(students) <= 500:
+    if len(students) <= FEW:
         stored = Submission.with_unpublished.filter(student__in=students)
     return frames.read(stored, **_COLUMNS)
 
@@ -72,7 +76,7 @@ def _match(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
     """Adds the stored row's `id`: by the judge's id, else by place where either side has none."""
     has_id = pl.col("judge_id") != ""
     by_id = stored.filter(has_id).select("student_id", "judge_id", by_id="id", stored_judge="judge")
-    found = rows.select(ROW, "student_id", "judge_id", "judge").join(
+    found = rows.select("index", "student_id", "judge_id", "judge").join(
         by_id, on=["student_id", "judge_id"]
     )
     same_judge = (
@@ -80,9 +84,9 @@ def _match(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
         | (pl.col("stored_judge") == "")
         | (pl.col("judge") == pl.col("stored_judge"))
     )
-    found = found.filter(same_judge).unique(ROW).select(ROW, "by_id")
+    found = found.filter(same_judge).unique("index").select("index", "by_id")
     by_place = stored.unique(_PLACE).select(*_PLACE, by_place="id", stored_has_id=has_id)
-    rows = rows.join(found, on=ROW, how="left", maintain_order="left")
+    rows = rows.join(found, on="index", how="left", maintain_order="left")
     rows = rows.join(by_place, on=_PLACE, how="left", nulls_equal=True, maintain_order="left")
     is_free = ~(_HAS_ID & pl.col("stored_has_id"))
     return rows.with_columns(id=pl.coalesce("by_id", pl.when(is_free).then("by_place")))

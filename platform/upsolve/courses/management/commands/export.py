@@ -10,17 +10,16 @@ class Command(UpsolveCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
-            "what", choices=["mastery", "recommendations", "submissions", "problems"]
+            "what", choices=["mastery", "recommendations", "submissions", "problems", "students"]
         )
         parser.add_argument("--course", metavar="SLUG", required=True)
 
     def run(self, **options: Any) -> None:
-        from upsolve.common.frames import to_csv
-        from upsolve.courses.exports import EXPORTS
+        from upsolve.courses.exports import export_csv
 
         course = course_named(options["course"])
-        if course.is_stale and options["what"] != "submissions":
+        if course.is_stale and options["what"] not in ("submissions", "students"):
             from upsolve.mastery.services import refresh
 
             self.say(refresh(course, self.progress))
-        self.stdout.write(to_csv(EXPORTS[options["what"]](course)))
+        self.stdout.write(export_csv(course, None, options["what"]))

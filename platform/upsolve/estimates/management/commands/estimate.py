@@ -19,26 +19,45 @@ class Command(UpsolveCommand):
 
         from difficulty.problems import LEVELS, Problem
         from upsolve.common.frames import to_csv
-        from upsolve.imports.layouts import problem_inputs
-        from upsolve.imports.tables import ROW, read_table
+        from upsolve.imports.files import File
+        from upsolve.imports.reading import one_table
+        from upsolve.imports.records import problem_inputs
+        from upsolve.imports.tables import ROW
 
         course = course_named(options["course"]) if options["course"] else None
-        table = read_table(options["file"])
+        table = one_table(File.at(options["file"]))
         table.refuse(table.column("statement").is_null(), "statement", "is missing")
         problems = [
             Problem.from_fields(row | {"samples": json.loads(row["samples"] or "[]")})
             for row in pl.DataFrame(problem_inputs(table)).to_dicts()
         ]
 
-        from upsolve.estimates.services import load_estimator
+        from upsolve.estimates.estimators import load_estimator
 
         estimator, notice = load_estimator(course, download=True)
         self.say(notice)
+        levels = course.levels if course else LEVELS
         rows = [
-            (e.rating, e.low, e.high, e.level, *(round(chance, 4) for chance in e.level_chances))
-            for e in estimator.estimate(problems, self.progress)
+            (
+                e.rating,
+                e.low,
+                e.high,
+                e.level,
+                *(round(p, 4) for p in e.level_chances.values()),
+                ";".join(e.tags),
+                e.caution,
+            )
+            for e in estimator.estimate(problems, levels, self.progress)
         ]
-        columns = ["rating", "low", "high", "level", *(f"p_{level}" for level in LEVELS)]
+        columns = [
+            "rating",
+            "low",
+            "high",
+            "level",
+            *(f"p_{n}" for n in levels),
+            "skills",
+            "caution",
+        ]
         names = table.column("problem").fill_null(table.rows[ROW].cast(pl.String))
         self.say("")
         self.stdout.write(to_csv(pl.DataFrame(rows, columns, orient="row").insert_column(0, names)))

@@ -3,8 +3,9 @@ from typing import Any
 
 import waitress
 from django.conf import settings
-from django.urls import resolve
+from django.urls import resolve, reverse
 
+from upsolve.accounts.services import first_run_secret
 from upsolve.common.commands import UpsolveCommand
 from upsolve.common.errors import UserError
 from upsolve.jobs.runner import start_workers
@@ -24,7 +25,13 @@ class Command(UpsolveCommand):
         scheme = "https" if settings.UPSOLVE_HTTPS else "http"
         try:
             server: Any = waitress.create_server(
-                application, host=host, port=port, threads=8, url_scheme=scheme
+                application,
+                host=host,
+                port=port,
+                threads=8,
+                url_scheme=scheme,
+                connection_limit=1000,
+                asyncore_use_poll=True,
             )
         except (OSError, ValueError, OverflowError) as error:
             raise UserError(
@@ -34,6 +41,11 @@ class Command(UpsolveCommand):
             start_workers()
         resolve("/")  # loads every view now, so that the first visitor does not wait
         port = getattr(server, "effective_port", port)
-        self.stdout.write(f"Upsolve is at http://{host}:{port}/ (Ctrl-C stops it)")
+        address = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port}"
+        self.stdout.write(f"Upsolve is at {address}/ (Ctrl-C stops it)")
+        if secret := first_run_secret():
+            site = f"{scheme}://{settings.ALLOWED_HOSTS[-1]}" if settings.UPSOLVE_HTTPS else address
+            link = site + reverse("first-run", args=[secret])
+            self.stdout.write(f"To make your own account and first course, open {link}")
         self.stdout.flush()
         server.run()

@@ -19,7 +19,10 @@ class Command(UpsolveCommand):
     def run(self, **options: Any) -> None:
         course = course_named(options["course"])
         train = import_string(FUNCTIONS[Job.Kind(f"train-{options['model']}")])
+        refresh = import_string(FUNCTIONS[Job.Kind.REFRESH])
+        if options["model"] == ModelVersion.Model.DIFFICULTY:
+            refresh(course, self.progress)  # it learns from what the results say
         result = train(course, self.progress)
-        import_string(FUNCTIONS[Job.Kind.REFRESH])(course, self.progress)
+        refresh(course, self.progress)
         self.say("")
         self.stdout.write(result)

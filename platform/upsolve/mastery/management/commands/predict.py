@@ -18,11 +18,12 @@ class Command(UpsolveCommand):
 
         from upsolve.common.frames import to_csv
         from upsolve.imports import cells
-        from upsolve.imports.tables import read_table
+        from upsolve.imports.files import File
+        from upsolve.imports.reading import one_table
         from upsolve.mastery.loading import seconds
 
         course = course_named(options["course"])
-        table = read_table(options["file"])
+        table = one_table(File.at(options["file"]))
         student, problem = cells.key(table, "student"), cells.key(table, "problem")
         at = cells.time(table, "at", course.time_zone)
         students = list(course.students.values_list("key", flat=True))

@@ -1,61 +1,45 @@
-"""Recognises a table by its columns, and reads it into one of the five kinds of record.
+"""Checks each kind of table, and gives its cells their types.
 
 Every kind of record is a frame with `file` and ROW columns. Null means "not given".
 """
 
 import json
 from collections.abc import Callable
-from enum import StrEnum
 
 import polars as pl
 
-from upsolve.common.errors import UserError
+from upsolve.common.judges import Judge
 from upsolve.imports import cells
-from upsolve.imports.tables import ROW, Table
-from upsolve.problems.models import MAX_RATING, Judge
+from upsolve.imports.tables import ROW, Kind, Table
+from upsolve.problems.models import MAX_RATING
 from upsolve.submissions.models import Submission
 from upsolve.submissions.verdicts import Outcome, read_verdict
 
-_JUDGE_HOSTS = {
-    "codeforces.com": Judge.CODEFORCES,
-    "atcoder.jp": Judge.ATCODER,
-    "dmoj.ca": Judge.DMOJ,
-}
-_WORK_COLUMNS = {"verdict", "submitted_at", "score", "round", "solved"}
+_JUDGE_HOSTS = {"codeforces.com": "codeforces", "atcoder.jp": "atcoder", "dmoj.ca": "dmoj"}
+_MODES = {mode.name.lower(): mode.value for mode in Submission.Mode}
+Columns = dict[str, pl.Series]
 
 
-class Kind(StrEnum):
-    STUDENTS = "students"
-    PROBLEMS = "problems"
-    TWINS = "twins"
-    SUBMISSIONS = "submissions"
-    ROUNDS = "rounds"
+def records_of(table: Table, zone: str) -> pl.DataFrame:
+    assert table.kind
+    columns = _READERS[table.kind](table, zone)
+    return pl.DataFrame(columns).with_columns(table.rows[ROW], file=pl.lit(table.name))
 
 
-def read_records(table: Table, zone: str) -> tuple[Kind, pl.DataFrame]:
-    kind = _recognise(table)
-    columns = _READERS[kind](table, zone)
-    return kind, pl.DataFrame(columns).with_columns(table.rows[ROW], file=pl.lit(table.name))
+def with_verdicts_from_scores(table: Table, full_marks: dict[str, float]) -> None:
+    """For submissions that have scores alone. `full_marks` are those known for each problem."""
+    score, problem = cells.number(table, "score"), table.column("problem")
+    known = problem.replace_strict(full_marks, default=None, return_dtype=pl.Float64)
+    most = cells.number(table, "max_score").fill_null(known.cast(pl.Float64))
+    is_unknown = most.is_null() & (score > 1)
+    table.refuse(is_unknown, "score", "is out of what? Give the full marks, or a max_score column")
+    verdict = cells.verdict_of_share(score / most.fill_null(1))
+    table.rows = table.rows.with_columns(verdict=verdict)
 
 
-def _recognise(table: Table) -> Kind:
-    if table.has("alias", "problem"):
-        return Kind.TWINS
-    if not table.has("student", "problem") and not _WORK_COLUMNS & set(table.rows.columns):
-        return Kind.STUDENTS if table.has("student") else Kind.PROBLEMS
-    kind, needed = Kind.SUBMISSIONS, ["verdict"]
-    if not table.has("verdict") and (table.has("round") or table.has("starts_at")):
-        kind, needed = Kind.ROUNDS, ["round", "starts_at", "ends_at"]
-    if missing := [name for name in ("student", "problem", *needed) if not table.has(name)]:
-        raise UserError(
-            f"{table.name} looks like {kind}, but has no column {' or '.join(missing)}."
-        )
-    return kind
-
-
-def _students(table: Table, zone: str) -> dict[str, pl.Series]:
+def _students(table: Table, zone: str) -> Columns:
     email = cells.text(table, "email")
-    table.refuse(~email.str.contains(r"^\S+@\S+$"), "email", "is not an e-mail address")
+    table.refuse(~email.str.contains(r"^.+@\S+$"), "email", "is not an e-mail address")
     return {
         "student": cells.key(table, "student"),
         "name": cells.text(table, "name"),
@@ -64,7 +48,7 @@ def _students(table: Table, zone: str) -> dict[str, pl.Series]:
     } | {judge: cells.text(table, judge) for judge in Judge.values}
 
 
-def problem_inputs(table: Table) -> dict[str, pl.Series]:
+def problem_inputs(table: Table) -> Columns:
     """The columns that a difficulty estimate reads."""
     samples = table.column("samples")
     is_valid = pl.Series([_are_samples(cell) for cell in samples], dtype=pl.Boolean)
@@ -90,24 +74,28 @@ def _are_samples(cell: str | None) -> bool:
         return False
 
 
-def _problems(table: Table, zone: str) -> dict[str, pl.Series]:
+def _problems(table: Table, zone: str) -> Columns:
     url = cells.text(table, "url", longest=1000)
     table.refuse(~url.str.contains(r"(?i)^https?://\S+$"), "url", "is not a web address")
     host = url.str.to_lowercase().str.extract(r"^https?://(?:www\.)?([^/]+)")
-    by_host = host.replace_strict(
-        {h: str(j) for h, j in _JUDGE_HOSTS.items()}, default=None, return_dtype=pl.String
-    )
-    max_score = cells.number(table, "max_score")
-    table.refuse(max_score <= 0, "max_score", "is not above zero")
+    by_host = host.replace_strict(_JUDGE_HOSTS, default=None, return_dtype=pl.String)
     return problem_inputs(table) | {
         "problem": cells.key(table, "problem"),
         "title": cells.text(table, "title", longest=300),
         "url": url,
         "judge": _judge(table).fill_null(by_host),
         "rating": cells.whole(table, "rating", MAX_RATING),
-        "max_score": max_score,
+        "level": cells.text(table, "level", longest=32),
+        "max_score": _max_score(table),
         "is_hidden": cells.flag(table, "hidden"),
+        "starts_hidden": cells.flag(table, "starts_hidden"),
     }
+
+
+def _max_score(table: Table) -> pl.Series:
+    max_score = cells.number(table, "max_score")
+    table.refuse(max_score <= 0, "max_score", "is not above zero")
+    return max_score
 
 
 def _judge(table: Table) -> pl.Series:
@@ -116,32 +104,45 @@ def _judge(table: Table) -> pl.Series:
     return judge
 
 
-def _twins(table: Table, zone: str) -> dict[str, pl.Series]:
+def _contests(table: Table, zone: str) -> Columns:
+    times = {name: cells.time(table, name, zone) for name in ("starts_at", "ends_at")}
+    return times | {
+        "contest": cells.key(table, "contest"),
+        "problems": cells.names(table, "problems"),
+    }
+
+
+def _twins(table: Table, zone: str) -> Columns:
     return {"alias": cells.key(table, "alias"), "problem": cells.key(table, "problem")}
 
 
-def _submissions(table: Table, zone: str) -> dict[str, pl.Series]:
-    verdict = cells.text(table, "verdict").fill_null("")
-    modes = {True: Submission.Mode.CONTEST.value, False: Submission.Mode.PRACTICE.value}
-    columns = {
-        "student": cells.key(table, "student"),
-        "problem": cells.key(table, "problem"),
-        "submitted_at": cells.time(table, "submitted_at", zone),
+def _who(table: Table) -> Columns:
+    is_handle = table.has("handle")
+    return {
+        "student": cells.key(table, "handle" if is_handle else "student"),
+        "is_handle": pl.repeat(is_handle, len(table.rows), eager=True),
+        "enrols": cells.flag(table, "enrols").fill_null(not is_handle),
         "judge": _judge(table),
+        "problem": cells.key(table, "problem"),
+    }
+
+
+def _submissions(table: Table, zone: str) -> Columns:
+    verdict = cells.text(table, "verdict").fill_null("")
+    mode = table.column("mode").replace_strict(_MODES, default=None, return_dtype=pl.Int64)
+    if not table.has("submitted_at"):
+        table.notes.append("There is no submitted_at column, so rows were taken in order.")
+    return _who(table) | {
+        "submitted_at": cells.time(table, "submitted_at", zone),
         "judge_id": cells.text(table, "id"),
         "verdict": verdict,
         "outcome": _outcomes(table, verdict),
         "score": cells.number(table, "score"),
         "language": cells.text(table, "language"),
-        "mode": cells.flag(table, "during_contest").replace_strict(
-            modes, default=None, return_dtype=pl.Int64
-        ),
+        "mode": mode.fill_null(cells.flag(table, "during_contest").cast(pl.Int64)),
         "is_team": cells.flag(table, "team"),
         "section": cells.text(table, "section"),
     }
-    if not table.has("submitted_at"):
-        table.notes.append("There is no submitted_at column, so rows were taken in order.")
-    return columns
 
 
 def _outcomes(table: Table, verdict: pl.Series) -> pl.Series:
@@ -149,8 +150,8 @@ def _outcomes(table: Table, verdict: pl.Series) -> pl.Series:
     meanings = {raw: read_verdict(raw) for raw in counts}
     outcomes = {raw: meaning.outcome.value for raw, meaning in meanings.items()}
     is_fault = verdict.str.to_lowercase().is_in(["failed", "rejected"])
-    if is_fault.sum() >= 5 and Outcome.FAILED not in outcomes.values():
-        reason = "may mean a judge's fault or a wrong answer; write SKIPPED or WRONG_ANSWER"
+    if is_fault.sum() >= 5 and Outcome.FAILED not in outcomes.values() and not table.has("handle"):
+        reason = "may mean a judge's fault or a wrong answer; map it to SKIPPED or WRONG_ANSWER"
         table.refuse(is_fault, "verdict", reason)
     for label, is_known in (("Pending or not judged", True), ("Unknown verdicts", False)):
         found = [
@@ -163,24 +164,22 @@ def _outcomes(table: Table, verdict: pl.Series) -> pl.Series:
     return verdict.replace_strict(outcomes, return_dtype=pl.Int64).cast(pl.Int64)
 
 
-def _rounds(table: Table, zone: str) -> dict[str, pl.Series]:
+def _rounds(table: Table, zone: str) -> Columns:
     times = {name: cells.time(table, name, zone) for name in ("starts_at", "ends_at")}
     for name, column in times.items():
         table.refuse(column.is_null(), name, "is missing")
     table.refuse(times["ends_at"] <= times["starts_at"], "ends_at", "is not after starts_at")
-    columns = times | {name: cells.key(table, name) for name in ("student", "round", "problem")}
+    columns = times | _who(table) | {"round": cells.key(table, "round")}
     differs = pl.col("ends_at") != pl.col("ends_at").first().over("round", "starts_at")
-    table.refuse(
-        pl.DataFrame(columns).select(differs).to_series(),
-        "ends_at",
-        "differs from the round's earlier rows",
-    )
+    is_bad = pl.DataFrame(columns).select(differs).to_series()
+    table.refuse(is_bad, "ends_at", "differs from the round's earlier rows")
     return columns | {"solved": cells.flag(table, "solved")}
 
 
-_READERS: dict[Kind, Callable[[Table, str], dict[str, pl.Series]]] = {
+_READERS: dict[Kind, Callable[[Table, str], Columns]] = {
     Kind.STUDENTS: _students,
     Kind.PROBLEMS: _problems,
+    Kind.CONTESTS: _contests,
     Kind.TWINS: _twins,
     Kind.SUBMISSIONS: _submissions,
     Kind.ROUNDS: _rounds,
