@@ -1,8 +1,6 @@
-import json
 import re
 import subprocess
 import sys
-from urllib.request import Request, urlopen
 
 from playwright.sync_api import expect
 
@@ -41,10 +39,8 @@ def test_from_the_demo_to_a_retrained_model_and_a_students_ladder(installation):
             expect(page.get_by_role("button", name="Bring back 1")).to_be_visible()
             expect(page.get_by_role("link", name=first)).to_have_count(0)
 
-    token = installation.run("token", "coach@example.org", "--course", "demo").stdout.strip()
-    route = f"{url}/api/v1/courses/demo/students/s01/recommendations/"
-    with urlopen(Request(route, headers={"Authorization": f"Bearer {token}"})) as reply:
-        assert json.load(reply)["ladder"][0]["rank"] == 1
+    plan = installation.script().get("students/s01/recommendations/").json()
+    assert plan["ladder"][0]["rank"] == 1
 
 
 def test_a_failing_command_says_why_in_one_line(installation):
