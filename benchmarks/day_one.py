@@ -11,8 +11,8 @@ from benchmarks.peers.linear import best_lr
 from benchmarks.tracers import accept_chances, trace_test
 from tracing.course import Course
 from tracing.evaluation import calibration
+from tracing.folds import EVERYONE
 from tracing.profiles import mastery
-from tracing.survey import EVERYONE
 from tracing.tracer import Tracer
 
 _MODELS = {

@@ -132,7 +132,10 @@ def later(problems: ProblemSet) -> None:
 def ablations(problems: ProblemSet) -> None:
     own = problems[problems.source == "codeforces"]
     training, held_out, test = (own[own.role == role] for role in ("train", "calibrate", "report"))
-    tables.heading("C-BERT alone, one epoch on Codeforces", *_COLUMNS)
+    training = training[np.arange(len(training.key)) % 2 == 0]
+    tables.heading(
+        f"C-BERT alone, one epoch on {len(training.key):,} Codeforces problems", *_COLUMNS
+    )
     for name, kind, config in (
         ("whole", CBert, _SHORT),
         ("no code", CBert, replace(_SHORT, use_code=False)),

@@ -1,6 +1,5 @@
 """Predicts each test student's next submission, with Upsolve's models and their peers."""
 
-import time
 from collections.abc import Callable
 from functools import partial
 
@@ -9,6 +8,7 @@ import numpy as np
 from benchmarks import courses, tables, tracers
 from benchmarks.courses import Split, accepted
 from benchmarks.peers import bkt, elo, linear, neural, trees
+from benchmarks.tables import cpu_seconds
 from benchmarks.tracers import accept_chances, trace_test
 from tracing.tracer import Tracer
 
@@ -37,19 +37,19 @@ def main() -> None:
     options = parser.parse_args()
     for name in options.sets:
         split = courses.load(options.folder / name, options.tuning)
-        tables.heading(name, "Model", *tables.SCORE_COLUMNS, "Seconds")
+        tables.heading(name, "Model", *tables.SCORE_COLUMNS, "CPU seconds")
         for model in options.models:
             tables.row(model, *_cells(model, split))
 
 
 def _cells(model: str, split: Split) -> list[str]:
-    began = time.perf_counter()
+    began = cpu_seconds()
     try:
         result = MODELS[model](split)
     except ModuleNotFoundError as error:
         return [f"not run: {error}"]
     if isinstance(result, np.ndarray):
-        result = neural.BestEpoch(result, time.perf_counter() - began)
+        result = neural.BestEpoch(result, cpu_seconds() - began)
     scores = tables.score_cells(
         accepted(split.test), result.chances, split.test.submissions.student
     )

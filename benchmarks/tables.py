@@ -1,6 +1,7 @@
 """What the benchmarks share: arguments, bootstrap intervals and Markdown tables."""
 
 import argparse
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -16,6 +17,11 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("folder", type=Path)
     return parser
+
+
+def cpu_seconds() -> float:
+    """Of this process and its children. Unlike the clock, it ignores what else is running."""
+    return sum(os.times()[:4])
 
 
 def heading(title: str, *columns: str) -> None:

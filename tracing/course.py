@@ -3,10 +3,10 @@
 Students, problems and skills are referred to by their index. Times are Unix seconds.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -36,6 +36,10 @@ class Columns:
 
     def __getitem__(self, rows: np.ndarray) -> Self:
         return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)})
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,22 @@ class Course:
     problems: Problems
     submissions: Submissions
     offers: Offers = field(default_factory=Offers)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Course"]) -> "Course":
+        """From parts with the same problems and different students."""
+        firsts = np.cumsum([0, *(len(part.students) for part in parts[:-1])])
+
+        def renumbered(name: str) -> list[Any]:
+            tables = zip((getattr(part, name) for part in parts), firsts, strict=True)
+            return [replace(rows, student=rows.student + first) for rows, first in tables]
+
+        return cls(
+            [student for part in parts for student in part.students],
+            parts[0].problems,
+            Submissions.joined(renumbered("submissions")),
+            Offers.joined(renumbered("offers")),
+        )
 
     def keep(self, submissions: np.ndarray, offers: np.ndarray) -> "Course":
         return replace(self, submissions=self.submissions[submissions], offers=self.offers[offers])

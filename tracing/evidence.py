@@ -12,8 +12,9 @@ from scipy import sparse
 from scipy.special import expit
 
 from tracing import pace
+from tracing.folds import FOLDS, folds_of
 from tracing.scale import Scale
-from tracing.survey import FOLDS, GAIN_PRIOR, Survey, folds_of, link, sums_by_view
+from tracing.survey import GAIN_PRIOR, Survey, link, sums_by_view
 from tracing.tally import Tally
 from tracing.timeline import Kind, Timeline
 

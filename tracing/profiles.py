@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
 from tracing.scale import Curve
 
@@ -27,13 +26,6 @@ class Profile:
         overall = float(offsets[0]), float(variances[0]), int(evidence[0])
         return cls(*overall, offsets[1:], variances[1:], evidence[1:])
 
-    def p_solve(
-        self, shares: np.ndarray, difficulty: np.ndarray, variance: np.ndarray, curve: Curve
-    ) -> np.ndarray:
-        """For problems whose skills are weighted by `shares`, from `skill_shares`."""
-        gap = self.ability + shares @ self.offsets - difficulty
-        return expit(curve.logit(gap, self.variance + variance))
-
 
 @dataclass(frozen=True)
 class History:
@@ -44,6 +36,23 @@ class History:
     offsets: np.ndarray  # column 0 holds the ability
     variance: np.ndarray  # of the ability
     evidence: np.ndarray
+
+
+def p_solve(
+    offsets: np.ndarray,
+    variance: np.ndarray,
+    shares: np.ndarray,
+    difficulty: np.ndarray,
+    doubt: np.ndarray,
+    curve: Curve,
+) -> np.ndarray:
+    """(students, problems). Column 0 of `offsets` is the ability, and `variance` is its own.
+
+    `shares` come from `skill_shares`, and `doubt` is the variance of each difficulty.
+    """
+    offsets, variance = offsets.astype(np.float32), variance.astype(np.float32)
+    gap = offsets[:, :1] + offsets[:, 1:] @ shares.T - difficulty
+    return curve.chance(gap, variance[:, None] + doubt)
 
 
 def margin_of(variance: np.ndarray) -> np.ndarray:
@@ -59,4 +68,4 @@ def mastery(
     level: np.ndarray, variance: np.ndarray, reference: np.ndarray, curve: Curve
 ) -> np.ndarray:
     """The share that each student would solve of problems with the `reference` difficulties."""
-    return expit(curve.logit(level[:, None] - reference, variance[:, None])).mean(1)
+    return curve.chance(level[:, None] - reference, variance[:, None]).mean(1)

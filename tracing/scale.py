@@ -7,6 +7,8 @@ import math
 from enum import Enum
 from typing import Any, NamedTuple
 
+import numpy as np
+
 FEW_TRIES = 3
 _BEND = 2.0  # logits over which one slope gives way to the other
 
@@ -42,3 +44,6 @@ class Curve(NamedTuple):
         slope = (self.easy_slope + self.hard_slope) / 2
         gap = gap / (1 + math.pi / 8 * slope**2 * variance) ** 0.5
         return slope * gap + (self.easy_slope - slope) * ((gap**2 + _BEND**2) ** 0.5 - _BEND)
+
+    def chance(self, gap: np.ndarray, variance: np.ndarray) -> np.ndarray:
+        return 1 / (1 + np.exp(-self.logit(gap, variance).clip(-60, 60)))

@@ -5,8 +5,6 @@ A student is always traced with the view that leaves them out, so that their own
 cannot reach a prediction through a problem's statistics.
 """
 
-import zlib
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,12 +12,11 @@ import safetensors.numpy
 from scipy.special import expit, logit
 
 from tracing.course import Course, Verdict
+from tracing.folds import EVERYONE, FOLDS, folds_of
 from tracing.pace import USUAL_PACE, pace_of
 from tracing.scale import Scale
 from tracing.timeline import Kind, Timeline, Trials
 
-FOLDS = 10
-EVERYONE = FOLDS
 RESULT_COUNT = 17
 FIRST_TRY, RETRY, RESUBMISSION = range(3)  # the first columns of `results`
 # A course is on the rated scale once this share of the problems worked on has a rating.
@@ -64,10 +61,6 @@ class Survey:
     def from_bytes(cls, data: bytes) -> "Survey":
         arrays = safetensors.numpy.load(data)
         return cls(Scale(tuple(arrays.pop("scale").tolist())), **arrays)
-
-
-def folds_of(students: Sequence[str]) -> np.ndarray:
-    return np.array([zlib.crc32(student.encode()) % FOLDS for student in students], dtype=int)
 
 
 def sums_by_view(cell: np.ndarray, values: np.ndarray | None, size: int = 1) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import copy
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from importlib import resources
@@ -14,11 +14,12 @@ from scipy.special import expit
 
 from tracing.course import Course, Problems, Progress, no_progress
 from tracing.features import problem_features
+from tracing.folds import EVERYONE
 from tracing.inputs import Inputs, Vocabulary
 from tracing.network import Network, NetworkConfig
 from tracing.profiles import skill_shares
 from tracing.scale import Curve, Scale
-from tracing.survey import EVERYONE, Survey, link
+from tracing.survey import Survey, link
 from tracing.timeline import Timeline
 from tracing.training import Schedule, read_in_order, train
 from tracing.windows import Table, Windows
@@ -86,6 +87,17 @@ class Tracer:
         if survey is None:
             trace.inputs.evidence.fit_offset_gain(trace.ability)
         return trace
+
+    def trace_parts(self, parts: Sequence[Course]) -> Iterator["Trace"]:
+        """A class too large to trace at once: all are surveyed, and the first sets the gain."""
+        survey = Survey.of(Timeline(Course.joined(parts))) if len(parts) > 1 else None
+        for number, part in enumerate(parts):
+            trace = self.trace(part, survey)
+            if survey and not number:
+                trace.inputs.evidence.fit_offset_gain(trace.ability)
+            survey = trace.survey
+            yield trace
+            del trace  # before the next is made
 
     def curve(self, scale: Scale) -> Curve:
         slopes = torch.stack([network.log_slopes.exp() for network in self.networks]).mean(0)
@@ -157,14 +169,14 @@ class Trace:
     ) -> np.ndarray:
         asked = self.inputs.solve_questions(position, problem)
         gap = self.ability[position] + with_offsets * asked["offset"] - asked["difficulty"]
-        return expit(self.curve.logit(gap, asked["variance"]))
+        return self.curve.chance(gap, asked["variance"])
 
     def p_accept(self, position: np.ndarray, problem: np.ndarray) -> np.ndarray:
         self.ability, logits = self._run(self.inputs.accept_questions(position, problem))
         return expit(logits)
 
-    def misfit(self) -> np.ndarray:
-        """How much harder than its difficulty each problem proved, or 0 if chance explains it."""
+    def surprises(self) -> np.ndarray:
+        """Per problem, how much worse it went than expected, and the information in that."""
         timeline, survey = self.timeline, self.survey
         trials, size = timeline.trials(survey.scale), len(timeline.course.problems.keys)
         problem, (slope, bias) = (
@@ -179,9 +191,8 @@ class Trace:
             # Only a difference from the class's other problems counts.
             chance[rows] += (trials.solved - chance)[rows].sum() / max(rows.sum(), 1)
         chance = chance.clip(0.02, 0.98)
-        surprise = np.bincount(problem, slope * (chance - trials.solved), size)
-        information = np.bincount(problem, slope**2 * chance * (1 - chance), size) + 0.2
-        return np.where(np.abs(surprise) > 3 * np.sqrt(information), surprise / information, 0)
+        sums = slope * (chance - trials.solved), slope**2 * chance * (1 - chance)
+        return np.array([np.bincount(problem, values, size) for values in sums], float)
 
     @torch.inference_mode()
     def _run(self, asked: Table | None) -> tuple[np.ndarray, np.ndarray]:
@@ -200,6 +211,12 @@ class Trace:
         read = self.timeline.is_read
         steady = _never_contrary(ability[:-1] / len(self._networks), self.timeline.direction[read])
         return steady[self.inputs.step], logits / len(self._networks)
+
+
+def misfit(surprises: np.ndarray) -> np.ndarray:
+    """How much harder than its difficulty each problem proved, or 0 if chance explains it."""
+    surprise, information = surprises[0], surprises[1] + 0.2
+    return np.where(np.abs(surprise) > 3 * np.sqrt(information), surprise / information, 0)
 
 
 def _never_contrary(ability: np.ndarray, direction: np.ndarray) -> np.ndarray:

@@ -3,7 +3,6 @@
 Each keeps the epoch that scores best on the test students, which favours the peer.
 """
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from benchmarks.courses import Split, accepted
+from benchmarks.tables import cpu_seconds
 from tracing.course import Course
 
 _WINDOW, _BATCH, _MOST_EPOCHS, _PATIENCE = 200, 32, 20, 2
@@ -81,7 +81,7 @@ def best_epoch(name: str, split: Split) -> BestEpoch:
     scores: list[float] = []
     epochs, seconds = [], 0.0
     while len(scores) < _MOST_EPOCHS and (not scores or max(scores) in scores[-_PATIENCE:]):
-        began = time.perf_counter()
+        began = cpu_seconds()
         model.train()
         for chosen in torch.randperm(len(train.row)).split(_BATCH):
             batch = Rows(*(column[chosen] for column in train))
@@ -90,7 +90,7 @@ def best_epoch(name: str, split: Split) -> BestEpoch:
             functional.binary_cross_entropy(chances_of(batch)[is_real], targets).backward()
             optimiser.step()
             optimiser.zero_grad()
-        seconds += time.perf_counter() - began
+        seconds += cpu_seconds() - began
         # A student's very first submission gets the base rate. Padding lands in the spare entry.
         chances = np.full(len(outcome) + 1, accepted(split.train).mean())
         model.eval()

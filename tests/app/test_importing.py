@@ -5,7 +5,8 @@ import pytest
 from django.core.management import CommandError
 
 from upsolve.courses.models import Course
-from upsolve.imports import services
+from upsolve.imports import services, sheets
+from upsolve.imports.storing import everything
 from upsolve.problems.models import Problem
 from upsolve.submissions.models import Submission
 
@@ -126,3 +127,17 @@ def test_exports_keep_formulas_as_text_and_import_back_unchanged(shell):
     shell.load(HEAD + "=1+1,@p,2026-03-14T09:30:00Z,OK\n")
     assert shell.export("submissions")[0]["student"] == "'=1+1"
     assert counts(shell.load(shell("export", "submissions"))) == (0, 0, 1)
+
+
+def test_a_file_stored_in_parts_gives_the_same_rows(shell, monkeypatch):
+    work = HEAD + "".join(f"s{n % 7},p{n % 2},2026-03-14T09:30:00Z,WA\n" for n in range(40))
+    shell.load(work, course="whole")
+    monkeypatch.setattr(everything, "PART_ROWS", 9)
+    monkeypatch.setattr(sheets, "_BATCH", 8)
+    assert (counts(shell.load(work)), counts(shell.load(work))) == ((40, 0, 0), (0, 0, 40))
+    parts, whole = (
+        sorted(shell("export", "submissions", course=c).split()) for c in ("c", "whole")
+    )
+    assert parts == whole
+    with pytest.raises(CommandError, match="row 42: student is missing"):
+        shell.load(work + ",p,,OK\n")

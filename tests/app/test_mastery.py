@@ -3,6 +3,8 @@ import pytest
 from django.core.management import CommandError
 from scipy.stats import spearmanr
 
+from upsolve.courses.services import mark_stale
+from upsolve.mastery import loading
 from upsolve.mastery.loading import load
 from upsolve.mastery.services import refresh
 
@@ -93,3 +95,17 @@ def test_a_class_without_ratings_gets_a_scale_of_its_own(shell):
     levels, shares = overall(shell), overall(shell, "mastery")
     assert 0 < float(levels["s1"]) < 50 < float(levels["s11"]) < 100
     assert float(shares["s11"]) - float(shares["s1"]) > 0.4
+
+
+def test_a_class_traced_in_parts_gets_the_same_figures(shell, course, monkeypatch):
+    def figures():
+        mark_stale(course)
+        asked = shell.file("student,problem\ns3,p30\ns10,p2\ns4,p21\n")
+        accepted = [float(row["p_accept"]) for row in shell.rows("predict", asked)]
+        return overall(shell), shell.export("problems"), pytest.approx(accepted, abs=0.01)
+
+    whole = figures()
+    monkeypatch.setattr(loading, "PART_SUBMISSIONS", 130)
+    assert len(loading.parts_of(course)) == 3
+    levels, problems, accepted = figures()
+    assert (levels, problems, accepted.expected) == whole

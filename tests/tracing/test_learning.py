@@ -6,9 +6,9 @@ from sklearn.metrics import roc_auc_score
 from tests.tracing.simulated import simulate
 from tracing.course import Verdict
 from tracing.evaluation import Holdout
+from tracing.folds import EVERYONE
 from tracing.paper import PaperConfig, fit_paper, trace_paper
 from tracing.portraits import Portraits
-from tracing.survey import EVERYONE
 from tracing.tracer import Tracer
 from tracing.training import Schedule
 

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from tests.tracing.simulated import simulate
 from tracing import windows
 from tracing.course import Course, Verdict
+from tracing.folds import EVERYONE
 from tracing.portraits import Portraits
-from tracing.survey import EVERYONE
+from tracing.profiles import p_solve, skill_shares
 
 seeds = st.integers(0, 1000)
 
@@ -75,18 +76,14 @@ def test_a_solve_never_lowers_a_level_and_a_failure_never_raises_it(starter, see
 
 
 def test_predictions_are_made_from_the_profile_that_is_shown(starter):
-    from tracing.profiles import skill_shares
-
     course = simulate(leaning=1)[0]
     trace = starter.trace(course)
     view = trace.inputs.evidence.view[trace.timeline.ends[2]]
     assert view != EVERYONE
     survey, shares = trace.survey, skill_shares(course.problems.marks)
-    shown = (
-        Portraits(trace)
-        .profiles()[2]
-        .p_solve(shares, survey.difficulty[view], survey.variance[view], trace.curve)
-    )
+    profile = Portraits(trace).profiles()[2]
+    own = np.append(profile.ability, profile.offsets)[None], np.array([profile.variance])
+    shown = p_solve(*own, shares, survey.difficulty[view], survey.variance[view], trace.curve)[0]
     np.testing.assert_allclose(shown, chances(trace, 2, np.inf)[1], atol=1e-5)
 
 

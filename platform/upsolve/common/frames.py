@@ -1,5 +1,6 @@
 """Moves many rows between the database and Polars, without a model instance for each."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -37,15 +38,13 @@ def insert(model: type[Model], rows: pl.DataFrame) -> None:
     quote = connection.ops.quote_name
     target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, rows.columns))})"
     for batch in rows.iter_slices(_BATCH):
-        values = _stored(batch)
         with transaction.atomic(), connection.cursor() as cursor:
             if connection.vendor == "postgresql":
-                with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                    for row in values:
-                        copy.write_row(row)
+                with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
+                    copy.write(batch.write_csv(include_header=False, quote_style="non_numeric"))
             else:
                 marks = ", ".join(["%s"] * rows.width)
-                cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", values)
+                cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", _stored(batch))
 
 
 def update(model: type[Model], rows: pl.DataFrame) -> None:
@@ -67,9 +66,11 @@ def upsert(model: Any, rows: list[Any]) -> None:
     )
 
 
-def _stored(rows: pl.DataFrame) -> list[tuple[Any, ...]]:
+def _stored(rows: pl.DataFrame) -> Iterator[tuple[Any, ...]]:
     as_text = pl.col(TIME).dt.strftime(f"{_STORED_TIME}%.6f").str.strip_suffix(".000000")
-    return rows.with_columns(as_text).rows()
+    # sqlite3 binds an int far faster than a bool.
+    flags = [pl.col(pl.Boolean).cast(pl.Int8)] * (connection.vendor == "sqlite")
+    return zip(*(column.to_list() for column in rows.with_columns(as_text, *flags)), strict=True)
 
 
 def to_csv(rows: pl.DataFrame) -> str:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, count, islice
 from statistics import median
 from typing import Any
 
@@ -19,6 +19,7 @@ from upsolve.imports.tables import ROW, Table, column_name, fail
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 30
 _MOST_COLUMNS = 2000
+_BATCH = 50_000
 csv.field_size_limit(2**24)
 
 
@@ -49,7 +50,9 @@ def _csv(file: File) -> Table:
     opening = re.split(r"\r\n?|\n", file.text[:200_000])[:_HEADER_WITHIN]
     separator = max(_SEPARATORS, key=fitness)
     skipped = _header([next(csv.reader([line], delimiter=separator), []) for line in opening])
-    lines = islice(io.StringIO(file.text, newline=""), skipped, None)
+    # StringIO would hold four bytes for each character.
+    stream = io.TextIOWrapper(io.BytesIO(file.text.encode()), "utf-8", newline="")
+    lines = islice(stream, skipped, None)
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
     table = _table(file.name, _numbered(file.name, reader, skipped + 1))
     if file.text[-1] not in '\r\n"':
@@ -128,19 +131,25 @@ def _table(name: str, rows: Iterator[tuple[int, list[str]]]) -> Table:
     _check_width(name, len(header))
     columns = [column_name(heading) for heading in header]
     named = {column: index for index, column in enumerate(columns) if column}
-    schema, records = dict.fromkeys(named, pl.String), _even(name, rows, len(header))
+    records = _even(name, rows, len(header))
     if not named:
         raise UserError(f"{name} has no header row.")
-    parts = [pl.DataFrame(schema=schema)]
-    while batch := list(islice(records, 20_000)):
-        cells = list(zip(*batch, strict=False))
-        parts.append(pl.DataFrame({column: cells[i] for column, i in named.items()}, schema))
+    parts, schema = [], dict.fromkeys(named, pl.String)
+    # In small batches, each tidied alone, so that a large file is never held several times over.
+    for start in count(first + 1, _BATCH):
+        cells = list(chain.from_iterable(islice(records, _BATCH)))
+        part = pl.DataFrame(
+            {column: cells[i :: len(header)] for column, i in named.items()}, schema
+        )
+        parts.append(Table(name, part.with_row_index(ROW, start)).tidied().rows)
+        if len(part) < _BATCH:
+            break
     return Table(
         name,
-        pl.concat(parts, rechunk=True).with_row_index(ROW, first + 1),
+        pl.concat(parts),
         headings={column: header[index].strip() for column, index in named.items()},
         repeated={column for column in named if columns.count(column) > 1},
-    ).tidied()
+    )
 
 
 def _even(name: str, rows: Iterator[tuple[int, list[str]]], width: int) -> Iterator[list[str]]:

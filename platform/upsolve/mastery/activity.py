@@ -38,7 +38,7 @@ def activity_fields(loaded: Loaded, trace: Trace, zone: str) -> list[dict[str, A
     stuck = by_problem.filter(recency <= 3, ~pl.col("solved")).sort("stuck_tries", "order")
     totals = work.group_by("student").agg(count=pl.len(), last_active=time.max())
     rows = (
-        pl.DataFrame({"student": np.arange(len(loaded.student_ids))})
+        pl.DataFrame({"student": np.arange(len(loaded.student_ids), dtype=np.int32)})
         .join(totals, "student", "left", maintain_order="left")
         .join(stuck.unique("student", keep="last"), "student", "left", maintain_order="left")
     )  # fmt: skip

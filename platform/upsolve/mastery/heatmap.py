@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 from django.utils.safestring import SafeString, mark_safe
-from scipy.cluster.vq import kmeans2
 
 from upsolve.mastery.selectors import THIN_EVIDENCE, Grid, added_to_overall
 
@@ -27,6 +26,8 @@ def ordered_rows(grid: Grid, values: np.ndarray, sort: str) -> list[int]:
 
 def groups_of(grid: Grid) -> np.ndarray:
     """Students with like levels across skills, numbered from the weakest. NaN without evidence."""
+    from scipy.cluster.vq import kmeans2  # 30 MB, which few web processes ever need
+
     groups, rows = np.full(len(grid.students), np.nan), grid.evidence[:, 0] > 0
     levels = added_to_overall(grid.offset[rows])
     if len(levels):

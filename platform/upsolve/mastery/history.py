@@ -11,8 +11,8 @@ import safetensors.numpy
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from tracing.folds import EVERYONE
 from tracing.profiles import mastery
-from tracing.survey import EVERYONE
 from upsolve.courses.models import Course
 from upsolve.mastery.models import Mastery
 from upsolve.mastery.placement import Placement

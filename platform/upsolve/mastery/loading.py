@@ -16,6 +16,8 @@ from upsolve.submissions.models import Submission
 from upsolve.submissions.selectors import offers_of, work_of
 from upsolve.submissions.verdicts import Outcome, read_verdict
 
+PART_SUBMISSIONS, _PART_STUDENTS = 1_000_000, 25_000
+
 
 @dataclass(frozen=True)
 class Loaded:
@@ -23,6 +25,14 @@ class Loaded:
     bank: Bank  # its rows are the problems' indices
     student_ids: np.ndarray
     work: pl.DataFrame  # every submission, evidence or not
+
+
+def parts_of(course: Course) -> list[list[int] | None]:
+    """Even samples of the students, each small enough to trace at once. None is everyone."""
+    students = list(course.students.order_by("pk").values_list("pk", flat=True))
+    size = Submission.with_unpublished.filter(course=course).count()
+    count = max(size // PART_SUBMISSIONS, len(students) // _PART_STUDENTS) + 1
+    return [students[first::count] for first in range(count)] if count > 1 else [None]
 
 
 def load(course: Course, students: list[int] | None = None) -> Loaded:
@@ -34,8 +44,8 @@ def load(course: Course, students: list[int] | None = None) -> Loaded:
     def indexed(rows: pl.DataFrame) -> pl.DataFrame:
         """Rows that an import published since the roster was read wait for the next refresh."""
         return rows.with_columns(
-            student=find(student_ids, rows["student_id"].to_numpy()),
-            problem=bank.main_rows(rows["problem_id"].to_numpy()),
+            student=find(student_ids, rows["student_id"].to_numpy()).astype(np.int32),
+            problem=bank.main_rows(rows["problem_id"].to_numpy()).astype(np.int32),
         ).filter(pl.col("student") >= 0, pl.col("problem") >= 0)
 
     work = indexed(work_of(course, students))
@@ -71,7 +81,7 @@ def load(course: Course, students: list[int] | None = None) -> Loaded:
         arrays.Course(roster["key"].to_list(), problems, submissions, offers),
         bank,
         student_ids,
-        work,
+        work.select("student", "problem", "submitted_at", "verdict", "counts"),
     )
 
 

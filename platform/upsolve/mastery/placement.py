@@ -1,5 +1,6 @@
 """Where the last refresh placed each problem on the course's scale, lined up with its bank."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -9,9 +10,9 @@ import numpy as np
 import polars as pl
 import safetensors.numpy
 
-from tracing.profiles import Profile, margin_of
+from tracing.folds import EVERYONE, FOLDS, folds_of
+from tracing.profiles import margin_of, p_solve
 from tracing.scale import FEW_TRIES, Curve, Scale
-from tracing.survey import EVERYONE, FOLDS, folds_of
 from upsolve.courses.models import Course
 from upsolve.mastery.models import Tracing
 from upsolve.problems.bank import Bank, bank_of, find
@@ -98,10 +99,13 @@ class Placement:
         rows = rows.join(skills, on="row", how="left", maintain_order="left")
         return rows.with_columns(pl.col("skills").fill_null([]))
 
-    def p_solve(self, student_key: str, profile: Profile, rows: Any = slice(None)) -> np.ndarray:
-        view = folds_of([student_key])[0]
-        difficulty, variance = self.difficulty[view, rows], self.variance[view, rows]
-        return profile.p_solve(self.bank.shares[rows], difficulty, variance, self.curve)
+    def p_solve(
+        self, student_keys: Iterable[str], offset: np.ndarray, variance: np.ndarray, rows: Any
+    ) -> np.ndarray:
+        """(students, problems). Column 0 of `offset` is the ability, whose `variance` is given."""
+        view = folds_of(student_keys)
+        placed = self.difficulty[:, rows][view], self.variance[:, rows][view]
+        return p_solve(offset, variance, self.bank.shares[rows], *placed, self.curve)
 
 
 def placement_of(course: Course) -> Placement:

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from zoneinfo import ZoneInfo
 
 import numpy as np
+import polars as pl
 import safetensors.numpy
 from django.utils import timezone
 
+from tracing.course import Progress, Verdict
+from tracing.folds import EVERYONE
 from tracing.portraits import Portraits
 from tracing.profiles import mastery
-from tracing.survey import EVERYONE
-from tracing.tracer import Trace, Tracer
+from tracing.tracer import Trace, Tracer, misfit
 from upsolve.courses.models import Course
 from upsolve.mastery.activity import activity_fields
 from upsolve.mastery.loading import Loaded
@@ -18,45 +20,58 @@ from upsolve.mastery.models import SKILL_RECORD, Mastery, Tracing
 from upsolve.mastery.references import choose_references, reference_difficulties
 
 
-def survey_row(
+def course_rows(
     course: Course,
-    loaded: Loaded,
+    parts: list[Loaded],
     tracer: Tracer,
-    trace: Trace,
     version: int,
     earlier: Tracing | None,
-) -> Tracing:
-    survey, timeline, size = trace.survey, trace.timeline, len(loaded.bank)
-    sent = timeline.submissions
-    first_attempts = sent[timeline.earlier_submissions[sent] == 0]
-    solves = sent[timeline.success[sent]]
-    solves = solves[
-        np.unique(timeline.pair(solves, timeline.problem[solves]), return_index=True)[1]
-    ]
-    problems = {
-        "id": loaded.bank.ids,
-        "difficulty": survey.difficulty.T,
-        "variance": survey.variance.T,
-        "vectors": tracer.problem_vectors(loaded.course.problems, survey),
-        "attempted": np.bincount(timeline.problem[first_attempts], minlength=size),
-        "solved": np.bincount(timeline.problem[solves], minlength=size),
-        "misfit": trace.misfit(),
-    }
+    progress: Progress,
+) -> tuple[Tracing, list[Mastery]]:
+    bank, masteries = parts[0].bank, []
+    attempted, solved = np.sum([_students_by_problem(part) for part in parts], axis=0)
     # A new model moves every number anyway, so that is when reference sets are chosen afresh.
-    kept = earlier.references if earlier and earlier.version == version else {}
-    return Tracing(
+    references = earlier.references if earlier and earlier.version == version else {}
+    surprises, traces = np.zeros((2, len(bank))), tracer.trace_parts([p.course for p in parts])
+    for done, part in enumerate(parts):
+        progress("Tracing mastery", done, len(parts))
+        trace = next(traces)
+        survey, curve = trace.survey, trace.curve
+        references = choose_references(bank, survey.difficulty[EVERYONE], attempted, references)
+        masteries += list(mastery_rows(course, part, trace, references))
+        surprises += trace.surprises()
+        del trace  # before the next is made
+    problems = _packed(
+        id=bank.ids,
+        difficulty=survey.difficulty.T,
+        variance=survey.variance.T,
+        vectors=tracer.problem_vectors(parts[0].course.problems, survey),
+        attempted=attempted,
+        solved=solved,
+        misfit=misfit(surprises),
+    )
+    tracing = Tracing(
         course=course,
         revision=course.revision,
-        submission_count=len(loaded.work),
+        submission_count=sum(len(part.work) for part in parts),
         version=version,
         scale=survey.scale.name,
-        curve=trace.curve,
-        references=choose_references(
-            loaded.bank, survey.difficulty[EVERYONE], problems["attempted"], kept
-        ),
+        curve=curve,
+        references=references,
         survey=survey.to_bytes(),
-        problems=_packed(**problems),
+        problems=problems,
     )
+    return tracing, masteries
+
+
+def _students_by_problem(part: Loaded) -> list[np.ndarray]:
+    """How many tried each problem, and how many solved it."""
+    is_solved = (pl.col("verdict") == Verdict.ACCEPTED).any()
+    pairs = part.work.filter("counts").group_by("student", "problem").agg(is_solved)
+    tried, size = pairs["problem"].to_numpy(), len(part.bank)
+    return [
+        np.bincount(rows, minlength=size) for rows in (tried, tried[pairs["verdict"].to_numpy()])
+    ]
 
 
 def mastery_rows(

@@ -55,12 +55,11 @@ class Grid:
     def profile(self, row: int) -> Profile:
         return Profile.of(self.offset[row], self.variance[row], self.evidence[row])
 
-    def chances(self, problem_rows: Any) -> np.ndarray:
+    def chances(self, problem_rows: Any, students: slice = slice(None)) -> np.ndarray:
         """`p_solve`, (students, problems); NaN where a refresh has yet to reach either."""
-        keys = enumerate(self.students["key"])
-        found = [self.placement.p_solve(key, self.profile(row), problem_rows) for row, key in keys]
-        chances = np.reshape(found, (len(self.students), len(problem_rows)))
-        return np.where(self.is_traced[:, None], chances, np.nan)
+        own = self.students["key"][students], self.offset[students], self.variance[students, 0]
+        chances = self.placement.p_solve(*own, problem_rows).astype(float)
+        return np.where(self.is_traced[students, None], chances, np.nan)
 
     def table(self) -> pl.DataFrame:
         row, column = (index.ravel() for index in np.indices(self.evidence.shape))

@@ -16,10 +16,11 @@ from upsolve.jobs.device import best_device
 from upsolve.jobs.models import Job, ModelVersion
 from upsolve.jobs.services import job_enqueue
 from upsolve.jobs.versions import load_in_service
-from upsolve.mastery.loading import Loaded, load
+from upsolve.mastery.loading import Loaded, load, parts_of
 from upsolve.mastery.models import Mastery, Tracing
-from upsolve.mastery.rows import mastery_rows, survey_row
+from upsolve.mastery.rows import course_rows, mastery_rows
 from upsolve.problems.bank import bank_of
+from upsolve.submissions.models import Submission
 
 MODEL = ModelVersion.Model.TRACING
 # Problems are surveyed again once the submissions have grown by this share.
@@ -44,21 +45,20 @@ def refresh(course: Course, progress: Progress = no_progress) -> str:
         notice = estimates_refresh(course, progress) if students is None else ""
         # Read before the data: a change that lands meanwhile then leaves the course stale.
         revision = course.revision
-        progress("Tracing mastery", 0, 3)
-        loaded = load(course, students)
-        if not len(loaded.bank):
+        if not len(bank_of(course)):
             _forget(course, revision)
             return "The course has no problems yet."
-        progress("Tracing mastery", 1, 3)
+        progress("Reading submissions", 0, 1)
         if stored and students is not None:
+            loaded = load(course, students)
             trace, tracing = tracer.trace(loaded.course, _stored_survey(stored, loaded)), stored
+            masteries = list(mastery_rows(course, loaded, trace, stored.references))
         else:
-            trace = tracer.trace(loaded.course)
-            tracing = survey_row(
-                course, loaded, tracer, trace, version.number if version else 0, stored
+            parts, number = (
+                [load(course, part) for part in parts_of(course)],
+                version.number if version else 0,
             )
-        progress("Tracing mastery", 2, 3)
-        masteries = list(mastery_rows(course, loaded, trace, tracing.references))
+            tracing, masteries = course_rows(course, parts, tracer, number, stored, progress)
         with transaction.atomic():
             if tracing is not stored:
                 tracing.save()
@@ -85,7 +85,9 @@ def _only_changed_students(course: Course, stored: Tracing) -> list[int] | None:
         surveyed, bank_of(course).ids
     ):
         return None
-    if course.submissions.count() > stored.submission_count * (1 + RESURVEY_SHARE):
+    if Submission.with_unpublished.filter(course=course).count() > stored.submission_count * (
+        1 + RESURVEY_SHARE
+    ):
         return None
     students = list(
         course.students.filter(revision__gt=course.traced_revision).values_list("pk", flat=True)
@@ -105,15 +107,25 @@ def predict(
     """`p_solve` and `p_accept`, from each student's history strictly before `at` (NaN for all)."""
     tracer = tracer_in_service(course)[0]
     refresh(course, progress)
-    progress("Predicting", 0, 2)
-    ids = dict(course.students.values_list("key", "pk"))
-    wanted = [ids[key] for key in set(students)]
-    loaded = load(course, wanted if len(wanted) <= _MOST_TO_TRACE_ALONE else None)
-    trace = tracer.trace(loaded.course, _stored_survey(Tracing.objects.get(course=course), loaded))
-    progress("Predicting", 1, 2)
-    index = {key: row for row, key in enumerate(loaded.course.students)}
-    asked = np.array([index[key] for key in students], int)
-    position = trace.timeline.position_before(asked, np.where(np.isnan(at), np.inf, at))
-    problems = loaded.bank.main_rows(problem_ids)
-    p_accept = trace.p_accept(position, problems)
-    return trace.p_solve(position, problems), p_accept
+    ids, stored = (
+        dict(course.students.values_list("key", "pk")),
+        Tracing.objects.filter(course=course).first(),
+    )
+    wanted, chances = {ids[key] for key in students}, np.zeros((2, len(students)))
+    parts = [[*wanted.intersection(part or wanted)] for part in parts_of(course)]
+    for done, part in enumerate(parts):
+        progress("Predicting", done, len(parts))
+        if part and stored:
+            loaded = load(course, part)
+            trace = tracer.trace(loaded.course, _stored_survey(stored, loaded))
+            index = {key: row for row, key in enumerate(loaded.course.students)}
+            asked = np.array([index.get(key, -1) for key in students], int)
+            rows = np.flatnonzero(asked >= 0)
+            position = trace.timeline.position_before(
+                asked[rows], np.nan_to_num(at[rows], nan=np.inf)
+            )
+            problems = loaded.bank.main_rows(problem_ids[rows])
+            chances[1, rows] = trace.p_accept(position, problems)  # first: it finds the levels too
+            chances[0, rows] = trace.p_solve(position, problems)
+            del trace  # before the next is made
+    return chances[0], chances[1]

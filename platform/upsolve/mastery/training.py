@@ -15,7 +15,7 @@ from upsolve.estimates.services import estimates_refresh
 from upsolve.jobs.device import best_device
 from upsolve.jobs.models import ModelVersion
 from upsolve.jobs.versions import version_add
-from upsolve.mastery.loading import load
+from upsolve.mastery.loading import load, parts_of
 from upsolve.mastery.models import Review
 from upsolve.mastery.placement import placement_of
 from upsolve.mastery.services import MODEL, tracer_in_service
@@ -25,7 +25,9 @@ _MOST_ON_MAP = 3000
 
 
 def _holdout(course: Course, version: ModelVersion | None) -> Holdout:
-    return Holdout(load(course).course, after=(version and version.trained_until) or -np.inf)
+    """Of a course that is too large to trace at once, an even sample of students stands for all."""
+    sample = load(course, parts_of(course)[0]).course
+    return Holdout(sample, after=(version and version.trained_until) or -np.inf)
 
 
 def train(course: Course, progress: Progress) -> str:

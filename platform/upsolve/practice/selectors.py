@@ -103,7 +103,7 @@ def _plans(
             yield Plan(key, [], [], not len(bank), *counts)
             continue
         profile = grid.profile(index)
-        p_solve = placement.p_solve(key, profile)
+        p_solve = grid.chances(slice(None), slice(index, index + 1))[0]
         is_open = is_wanted & ~is_solved & ~is_skipped
         seed = zlib.crc32(key.encode())
         rungs = build_ladder(

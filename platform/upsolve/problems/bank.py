@@ -6,8 +6,6 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 import polars as pl
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from tracing.profiles import skill_shares
 from upsolve.common import frames
@@ -113,7 +111,9 @@ def _main_rows(keys: list[str], twins: list[tuple[str, str]]) -> np.ndarray:
     ).reshape(-1, 2)
     if not len(edges):
         return np.arange(len(keys))
-    graph = sparse.coo_array((np.ones(len(edges)), edges.T), shape=(len(index), len(index)))
-    group = connected_components(graph, directed=False)[1][: len(keys)]
+    from scipy.sparse import coo_array, csgraph  # 30 MB, which a course without twins is spared
+
+    graph = coo_array((np.ones(len(edges)), edges.T), shape=(len(index), len(index)))
+    group = csgraph.connected_components(graph, directed=False)[1][: len(keys)]
     preferred = np.argsort(np.isin(np.arange(len(keys)), edges[:, 0]), kind="stable")
     return preferred[find(group[preferred], group)]

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from upsolve.mastery.placement import Placement
 from upsolve.mastery.selectors import grid_of
 from upsolve.practice.models import Skip
+from upsolve.problems.models import Problem
 from upsolve.sets.models import ProblemSet
 from upsolve.students.models import Student
 from upsolve.students.selectors import enrolled
@@ -27,17 +28,28 @@ def audience_of(problem_set: ProblemSet) -> QuerySet[Student]:
     return students.filter(sections=problem_set.section) if problem_set.section else students
 
 
-def is_fresh(placement: Placement, students: QuerySet[Student]) -> np.ndarray:
-    """Recommendable problems that none of the students has solved or skipped, under any id."""
-    used = (
-        Submission.objects.filter(student__in=students, outcome=Outcome.SOLVED),
-        Offer.objects.filter(student__in=students, solved=True),
-        Skip.objects.filter(student__in=students),
-    )
-    ids = [pk for rows in used for pk in rows.values_list("problem", flat=True).distinct()]
+def is_fresh(placement: Placement, students: QuerySet[Student], rows: np.ndarray) -> np.ndarray:
+    """Whether each is recommendable, and none of these has solved or skipped it or a twin."""
     bank = placement.bank
-    is_used = np.isin(np.arange(len(bank)), bank.main_rows(np.array(ids, int)))
-    return bank.is_recommendable & ~is_used & ~np.isnan(placement.shown)
+    is_open = (bank.is_recommendable & ~np.isnan(placement.shown))[rows]
+    twins = bank.ids[np.isin(bank.main, rows[is_open])].tolist()
+    # By way of the student's row, so that the database starts from the problem's submissions.
+    theirs = Exists(students.filter(pk=OuterRef("student")))
+    is_used = Q()
+    for used in (
+        Submission.objects.filter(outcome=Outcome.SOLVED),
+        Offer.objects.filter(solved=True),
+        Skip.objects.all(),
+    ):
+        is_used |= Exists(used.filter(theirs, problem=OuterRef("pk")))
+    ids = [
+        pk
+        for start in range(0, len(twins), 5000)
+        for pk in Problem.objects.filter(is_used, pk__in=twins[start : start + 5000]).values_list(
+            "pk", flat=True
+        )
+    ]
+    return is_open & ~np.isin(rows, bank.main_rows(np.array(ids, int)))
 
 
 def choose(placement: Placement, problem_set: ProblemSet, shares: Sequence[float]) -> list[int]:
@@ -51,11 +63,10 @@ def choose(placement: Placement, problem_set: ProblemSet, shares: Sequence[float
         *taken.exclude(items=None).values_list("items__problem", flat=True),
         *problem_set.swapped_out,
     ]
-    is_free = is_fresh(placement, students) & ~np.isin(
-        np.arange(len(bank)), bank.main_rows(np.array(ids, int))
-    )
+    is_free = ~np.isin(np.arange(len(bank)), bank.main_rows(np.array(ids, int)))
     wanted = np.array([skill.name in problem_set.skills for skill in bank.skills], bool)
     rows = np.flatnonzero(is_free & (bank.marks[:, wanted].any(1) | (not problem_set.skills)))
+    rows = rows[is_fresh(placement, students, rows)]
     pks = list(
         students.filter(mastery__isnull=False)
         .order_by("mastery__ability")

@@ -77,14 +77,14 @@ class Outlook:
 
     def problems(self) -> list[dict[str, Any]]:
         is_draft, size = not self.problem_set.round, max(len(self.grid.students), 1)
-        fresh = is_fresh(self.placement, self.students) if is_draft else None
+        fresh = is_fresh(self.placement, self.students, self.rows) if is_draft else None
         return [
             entry_of(self.placement, row, self.expected[index] / size)
             | {
                 "item": item.pk,
                 "expected": round(float(self.expected[index]), 1),
                 "is_hidden": bool(self.placement.bank.rows["is_hidden"][row]),
-                "is_fresh": None if fresh is None else bool(fresh[row]),
+                "is_fresh": None if fresh is None else bool(fresh[index]),
             }
             | {
                 name: None if is_draft else int(self.results[name][:, index].sum())

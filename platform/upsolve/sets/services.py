@@ -39,10 +39,10 @@ def set_add(problem_set: ProblemSet, name: str) -> None:
         raise UserError(
             f"{'Several problems are' if found else 'No problem is'} called “{name}”. Give its id."
         )
-    row = outlook.placement.bank.main_rows(np.array([found[0].pk]))[0]
-    if row in outlook.rows or len(outlook.rows) >= MOST_PROBLEMS:
+    rows = outlook.placement.bank.main_rows(np.array([found[0].pk]))
+    if rows[0] in outlook.rows or len(outlook.rows) >= MOST_PROBLEMS:
         raise UserError(f"The set has that problem or its twin, or has {MOST_PROBLEMS} already.")
-    if not problem_set.is_exam and not is_fresh(outlook.placement, outlook.students)[row]:
+    if not problem_set.is_exam and not is_fresh(outlook.placement, outlook.students, rows)[0]:
         raise UserError("That problem is hidden or untaught, or someone has solved or skipped it.")
     problem_set.items.create(problem=found[0])
 

@@ -77,7 +77,14 @@ class Directory:
         people = people.with_columns(team_size=pl.col("student_id").list.len()).explode(
             "student_id"
         )
-        rows = rows.join(people, on=who, nulls_equal=True, maintain_order="left")
+        matches = (
+            rows.select(who)
+            .with_row_index()
+            .join(people, on=who, nulls_equal=True, maintain_order="left")
+        )
+        if len(matches) > len(rows):  # only teams make it worth copying every column
+            rows = rows[matches["index"]]
+        rows = rows.with_columns(matches["student_id"], matches["team_size"])
         self._report_strangers(rows.filter(pl.col("student_id").is_null()))
         return rows.drop_nulls("student_id")
 

@@ -1,7 +1,7 @@
 """Stages an import's tables, each kind after those that it refers to."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 
@@ -17,6 +17,7 @@ from upsolve.imports.storing.submissions import store_submissions
 from upsolve.imports.tables import Kind, Table
 from upsolve.problems.models import Problem
 
+PART_ROWS = 200_000
 Records = dict[Kind, list[pl.DataFrame]]
 
 
@@ -38,9 +39,9 @@ def stage(
     if listed:
         report_absent(staging, set().union(*listed), drops_absent)
     work = [
-        (kind, directory.with_students(rows))
+        (kind, directory.with_students(records[kind].pop(0)))
         for kind in (Kind.SUBMISSIONS, Kind.ROUNDS)
-        for rows in records[kind]
+        for _ in range(len(records[kind]))
     ]
     pairs = (rows.select("problem", "judge").unique(maintain_order=True) for _, rows in work)
     mentioned = dict(pair for own in pairs for pair in own.rows())
@@ -48,15 +49,24 @@ def stage(
     if (twins := together(Kind.TWINS)) is not None:
         store_twins(staging, twins)
     problem_id = pl.col("problem").replace_strict(ids, return_dtype=pl.Int64)
-    work = [(kind, rows.with_columns(problem_id=problem_id)) for kind, rows in work if len(rows)]
-    for done, (kind, rows) in enumerate(work):
-        progress("Storing", done, len(work))
+    for kind, rows in work:
         if kind is Kind.SUBMISSIONS:
-            store_submissions(staging, rows)
+            for part in _by_student(rows, progress):
+                store_submissions(staging, part.with_columns(problem_id=problem_id))
             sections = rows.select("student_id", "section").drop_nulls().unique().rows()
             join_sections(staging, sections, moves=False)
     if offers := [rows for kind, rows in work if kind is Kind.ROUNDS]:
-        store_rounds(staging, pl.concat(offers))
+        for part in _by_student(pl.concat(offers), progress):
+            store_rounds(staging, part.with_columns(problem_id=problem_id))
+
+
+def _by_student(rows: pl.DataFrame, progress: Progress) -> Iterator[pl.DataFrame]:
+    """Matching takes several times the rows' memory, and never looks beyond one student."""
+    count = -(-len(rows) // PART_ROWS)
+    part = (rows["student_id"].rank("min") - 1) // PART_ROWS
+    for number in part.unique().sort():
+        progress("Storing", number, count)
+        yield rows.filter(part == number)
 
 
 def _checked(staging: Staging, tables: Sequence[Table]) -> Records:

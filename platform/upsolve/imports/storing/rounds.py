@@ -25,7 +25,9 @@ def store_rounds(staging: Staging, rows: pl.DataFrame) -> None:
     rows = rows.join(ids, on=["round", "starts_at"], maintain_order="left")
     rows = rows.unique(_OFFER, keep="last", maintain_order=True).select(*_OFFER, "solved")
     stored = frames.read(
-        staging.own(Offer), **dict.fromkeys(["id", *_OFFER], pl.Int64), solved=pl.Boolean
+        staging.of_students(Offer, rows),
+        **dict.fromkeys(["id", *_OFFER], pl.Int64),
+        solved=pl.Boolean,
     )
     rows = rows.join(stored, on=_OFFER, how="left", suffix="_stored", maintain_order="left")
     added = rows.filter(pl.col("id").is_null())

@@ -13,6 +13,7 @@ from upsolve.imports.models import Import
 from upsolve.imports.report import Report
 from upsolve.imports.tables import Kind
 
+_MOST_NAMED = 25_000  # within SQLite's limit on a query's parameters
 FEW = 500  # rows to look up by key, rather than reading the course's whole table
 
 
@@ -40,6 +41,13 @@ class Staging:
     def own(self, model: Any) -> Any:
         """The course's rows, with those that this import has added."""
         return model.with_unpublished.filter(course=self.course)
+
+    def of_students(self, model: Any, rows: pl.DataFrame) -> Any:
+        """At least the rows of the students named in `rows`, and few others."""
+        students = rows["student_id"].unique()
+        if len(students) > _MOST_NAMED:
+            return self.own(model).filter(student__gte=students.min(), student__lte=students.max())
+        return model.with_unpublished.filter(student__in=students.to_list())
 
     def new(self, model: type[Model], **fields: Any) -> Any:
         return model(course=self.course, batch=self.batch, **fields)

@@ -1,7 +1,7 @@
 import polars as pl
 
 from upsolve.common import frames
-from upsolve.imports.storing.staging import FEW, Staging
+from upsolve.imports.storing.staging import Staging
 from upsolve.imports.tables import ROW, Kind, fail
 from upsolve.submissions.models import Submission
 from upsolve.submissions.verdicts import Outcome
@@ -40,7 +40,7 @@ def store_submissions(staging: Staging, rows: pl.DataFrame) -> None:
         _refuse(clashes, "its id is already that of another submission in the file")
         rows = rows.filter(~_HAS_ID | pl.struct("judge", "judge_id", *_MOMENT).is_last_distinct())
     rows = rows.with_columns(occurrence=pl.int_range(pl.len()).over(_MOMENT))
-    stored = _stored(staging, rows["student_id"].unique().to_list())
+    stored = frames.read(staging.of_students(Submission, rows), **_COLUMNS)
     rows = _match(rows, stored)
 
     known = rows.filter(pl.col("id").is_not_null()).join(stored, on="id", suffix="_stored")
@@ -63,13 +63,6 @@ def store_submissions(staging: Staging, rows: pl.DataFrame) -> None:
         Kind.SUBMISSIONS, Submission, new.select(*_PLACE, *details, is_excluded=pl.lit(False))
     )
     staging.touched_students |= {*new["student_id"].unique(), *changed["student_id"].unique()}
-
-
-def _stored(staging: Staging, students: list[int]) -> pl.DataFrame:
-    stored = staging.own(Submission)
-    if len(students) <= FEW:
-        stored = Submission.with_unpublished.filter(student__in=students)
-    return frames.read(stored, **_COLUMNS)
 
 
 def _match(rows: pl.DataFrame, stored: pl.DataFrame) -> pl.DataFrame:
