@@ -37,7 +37,7 @@ const CHARTS = {
     const columns = data.skills.length;
     const width = Math.min(Math.max(element.clientWidth, 140 + 29 * columns), 220 + 110 * columns);
     const longestWord = Math.max(...data.skills.join(" ").split(" ").map((word) => word.length));
-    const isRoomy = (width - 140) / columns > 7 * longestWord;
+    const isRoomy = (width - 140) / columns > 6.6 * longestWord;
     const headings = data.skills.map((skill) => (isRoomy ? short(skill).replaceAll(" ", "<br>") : short(skill)));
     await draw(
       element,
@@ -71,7 +71,7 @@ const CHARTS = {
     }));
     return draw(element, traces, {
       height: 280,
-      showlegend: traces.length > 1,
+      showlegend: traces.length > 1 && element.clientWidth > 450,
       xaxis: axis(data.is_timed ? { type: "date" } : { title: { text: "Submissions so far" } }),
       yaxis: axis(),
     });

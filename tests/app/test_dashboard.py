@@ -128,7 +128,7 @@ def test_every_page_works_for_a_course_with_next_to_nothing(shell, files):
         shell.load(*files)
     teacher = Visitor(user)
     for is_refreshed in (False, True):
-        draft = teacher.api("POST", "sets/", {"title": "Set"})
+        draft = teacher.api("POST", "sets/", {"title": "Set", "size": 6 * is_refreshed})
         paths = [
             "",
             "mastery/?sort=similar",

@@ -53,6 +53,8 @@ def test_submissions_may_come_before_their_problems(shell):
     [
         gzip.compress(WORK.encode()),
         WORK.encode("utf-16"),
+        WORK.encode("cp1252"),
+        WORK + "Total,,,2\n",
         WORK.encode("utf-8-sig").replace(b"\n", b"\r\n"),
         WORK.replace(",", ";"),
         WORK.replace(",", "\t"),
@@ -141,3 +143,12 @@ def test_a_file_stored_in_parts_gives_the_same_rows(shell, monkeypatch):
     assert parts == whole
     with pytest.raises(CommandError, match="row 42: student is missing"):
         shell.load(work + ",p,,OK\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Nuë Mîmî-Niçtôbö", "utf-8"), ("Иван Петров", "cp1251"), ("Paweł Dąbrowski", "cp1250")],
+)
+def test_names_survive_their_encoding(shell, name, encoding):
+    shell.load(f"student,name\n1,{name}\n".encode(encoding))
+    assert shell.export("students")[0]["name"] == name

@@ -61,7 +61,8 @@ def simulate(ends: datetime) -> Term:
     ordered = sorted(bank, key=lambda row: row["rating"])
     tiers = [dice.sample(ordered[start : start + 24], WEEKS // 2) for start in range(0, 120, 24)]
     contests = list(zip(*tiers, strict=True))
-    practice = [row for row in bank if not any(row in contest for contest in contests)]
+    practice = [row for row in ordered if not any(row in contest for contest in contests)]
+    del practice[::4]  # nobody has met these yet, so that sets can be built
     skills = sorted({skill for row in bank for skill in row["skills"]})
     for number, name in enumerate(NAMES, 1):
         learner = _Learner(

@@ -23,7 +23,7 @@ def text(table: Table, name: str, longest: int | None = 200, required: bool = Fa
 
 
 def key(table: Table, name: str) -> pl.Series:
-    return text(table, name, required=True).str.normalize("NFC")
+    return text(table, name, required=True).str.normalize("NFC").str.replace_all("\xa0", " ")
 
 
 def names(table: Table, name: str) -> pl.Series:
@@ -40,8 +40,13 @@ def names(table: Table, name: str) -> pl.Series:
     return lists
 
 
+def _given(table: Table, name: str) -> pl.Series:
+    """For numbers and flags, which R and databases leave blank with a word."""
+    return table.column(name).replace(["NA", "N/A", "n/a", "NULL"], None)
+
+
 def number(table: Table, name: str) -> pl.Series:
-    column = table.column(name)
+    column = _given(table, name)
     values = column.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     table.refuse(
         column.is_not_null() & ~values.is_finite().fill_null(False), name, "is not a number"
@@ -51,7 +56,7 @@ def number(table: Table, name: str) -> pl.Series:
 
 def whole(table: Table, name: str, largest: int) -> pl.Series:
     """Such a column has no fractions, so 1,500 and 1.500 are both fifteen hundred."""
-    column = table.column(name)
+    column = _given(table, name)
     is_grouped = column.str.contains(r"^\d{1,3}([,.'\s]\d{3})+$").fill_null(False)
     digits = column.str.replace_all(r"\D", "").zip_with(is_grouped, column.str.replace(",", "."))
     values = digits.cast(pl.Float64, strict=False).round()
@@ -61,7 +66,7 @@ def whole(table: Table, name: str, largest: int) -> pl.Series:
 
 
 def flag(table: Table, name: str) -> pl.Series:
-    column = table.column(name)
+    column = _given(table, name)
     values = column.str.to_lowercase().replace_strict(_FLAGS, default=None, return_dtype=pl.Boolean)
     table.refuse(column.is_not_null() & values.is_null(), name, "is not 1 or 0")
     return values

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
-import charset_normalizer
+import chardet
 
 from upsolve.common.errors import UserError
 
@@ -95,8 +95,8 @@ class File:
 
     @cached_property
     def text(self) -> str:
-        match = charset_normalizer.from_bytes(self.data).best()
-        if match is None or "\0" in (text := str(match)):
+        encoding = chardet.detect(self.data, max_bytes=MAX_BYTES)["encoding"]
+        if not encoding or "\0" in (text := self.data.decode(encoding, "replace")):
             raise UserError(f"{self.name} is not text. Save it as CSV, Excel or JSON Lines.")
         return text.removeprefix("\ufeff")
 

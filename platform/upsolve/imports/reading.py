@@ -1,5 +1,6 @@
 """Works out each file's format, and reads it into tables in Upsolve's own columns."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -9,7 +10,7 @@ from upsolve.imports.files import File
 from upsolve.imports.mapping import KNOWN_HEADINGS, Mapping, describe, layout_of, mapped
 from upsolve.imports.readers import read_known
 from upsolve.imports.sheets import tables_in
-from upsolve.imports.tables import Table
+from upsolve.imports.tables import ROW, Table
 
 
 @dataclass
@@ -42,7 +43,17 @@ class Reading:
                 self.layouts.append(describe(table, mapping))
                 if mapping != Mapping():
                     self.used[layout] = mapping
+                _leave_out_totals(table)
                 yield mapped(table, mapping)
+
+
+def _leave_out_totals(table: Table) -> None:
+    """A last row with such a label, and otherwise only numbers and blanks."""
+    if len(table.rows) > 2:
+        label, *others = (cell or "" for cell in table.rows.drop(ROW).row(-1))
+        is_sum = "" in others and any(others) and not re.search(r"[^\d\s.,%-]", "".join(others))
+        if is_sum and re.fullmatch(r"(?i)(grand )?totals?:?|average:?", label):
+            table.leave_out(table.rows[ROW] == table.rows[ROW][-1], "a row of totals")
 
 
 def one_table(file: File) -> Table:

@@ -92,7 +92,7 @@ def table_of(chart: dict[str, Any], students_url: str) -> list[tuple[str, int, S
     def cell(student: int, skill: int | str, value: int | None, evidence: int) -> str:
         if value is None:
             return "<td></td>"
-        text = f"{value:+}" if chart["is_change"] else str(value)
+        text = f"{value:+}" if chart["is_change"] and value else str(value)
         text = text if evidence >= THIN_EVIDENCE else f"({text})"
         link = f"{students_url}{student}/attempts/?skill={skill}"
         return f'<td class="number"><a href="{link}">{text}</a></td>'

@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 import safetensors.numpy
 
+from difficulty.problems import LOWEST_RATING
 from tracing.folds import EVERYONE, FOLDS, folds_of
 from tracing.profiles import margin_of, p_solve
 from tracing.scale import FEW_TRIES, Curve, Scale
@@ -76,6 +77,7 @@ class Placement:
     def dispute(self) -> pl.Series:
         """Where results clearly disagree with a rating or an override."""
         is_disputed = (self.variance[EVERYONE] == 0) & (np.abs(self.misfit) >= _DISPUTED)
+        is_disputed &= (self.misfit > 0) | (self.shown > LOWEST_RATING)  # nothing is rated lower
         words = np.where(self.misfit > 0, "harder than rated", "easier than rated")
         return pl.Series(np.where(is_disputed, words, "").tolist(), dtype=pl.String)
 

@@ -70,11 +70,12 @@ def build_ladder(
             best = np.argmax(np.where(free[rows], score + marks @ (weakness - covered), -np.inf))
             take(int(rows[best]), band, band.purpose)
     # Only after every band has had its own, so that a stand-in takes nobody's place.
-    for band in bands:
-        if free.any() and not any(rung.band is band for rung in rungs):
+    for band in [band for band in bands if not any(rung.band is band for rung in rungs)]:
+        if free.any():
             row = int(np.argmin(np.where(free, np.abs(p_solve - band.target), np.inf)))
             side = "easier" if p_solve[row] > band.target else "harder"
-            take(row, band, f"The nearest left to a {band.name}, though {side} than one")
+            truly = min((*bands, *BANDS), key=lambda other: abs(other.target - p_solve[row]))
+            take(row, truly, f"The nearest left to a {band.name}, though {side} than one")
     return sorted(rungs, key=lambda rung: -rung.p_solve)
 
 

@@ -19,7 +19,10 @@ MOST_PROBLEMS = 30
 def set_create(problem_set: ProblemSet, size: int) -> ProblemSet:
     saved(problem_set)
     shares = np.linspace(EASIEST, HARDEST, size).tolist()
-    for problem in choose(placement_of(problem_set.course), problem_set, shares):
+    chosen = choose(placement_of(problem_set.course), problem_set, shares)
+    if len(chosen) < size and problem_set.course.is_stale:
+        raise UserError("The course's figures are still being worked out. Try again in a moment.")
+    for problem in chosen:
         problem_set.items.create(problem_id=problem)
     return problem_set
 

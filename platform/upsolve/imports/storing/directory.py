@@ -58,6 +58,9 @@ class Directory:
         on that judge. Until then every contestant becomes a student.
         """
         who = ["student", "is_handle", "enrols", "judge"]
+        if rows["is_handle"].any():  # a judge takes a handle in any letter case
+            first = pl.col("student").first().over(pl.col("student").str.to_lowercase())
+            rows = rows.with_columns(first)
         people = rows.select(who).unique(maintain_order=True)
         beside, judges = set(people["student"]), {judge for judge, _ in self.owners}
         found: list[list[int]] = []
