@@ -6,6 +6,7 @@ statement and of the solution as written, without its comments.
 
 import re
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -44,9 +45,14 @@ def lightgbm_tfidf(train: ProblemSet, test: ProblemSet, statement_only: bool = F
         ridge = Ridge(1.0, solver="lsqr", tol=1e-3)
         inputs[0].append(cross_val_predict(ridge, known, targets, cv=KFold(5)))
         inputs[1].append(ridge.fit(known, targets).predict(unknown))
-    settings = {"n_estimators": 300, "learning_rate": 0.025, "num_leaves": 15, "verbose": -1}
+    settings: dict[str, Any] = {
+        "n_estimators": 300,
+        "learning_rate": 0.025,
+        "num_leaves": 15,
+        "verbose": -1,
+    }
     settings |= {"colsample_bytree": 0.5, "n_jobs": torch.get_num_threads()}
-    models = LGBMClassifier(**settings), LGBMRegressor(**settings)  # type: ignore[arg-type]
+    models = LGBMClassifier(**settings), LGBMRegressor(**settings)
     return _answers(models, train, *map(np.column_stack, inputs))
 
 

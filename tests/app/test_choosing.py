@@ -87,3 +87,19 @@ def test_the_expected_spread_adds_up_to_the_class_and_its_expected_solves(instru
     assert abs(sum(bar["students"] for bar in draft["spread"]) - 12) < 0.4
     solves = sum(bar["score"] * bar["students"] for bar in draft["spread"])
     assert abs(solves - sum(problem["expected"] for problem in draft["problems"])) < 1.5
+
+
+def test_an_exams_problems_stay_off_ladders_until_it_is_over(instructor):
+    def ladder():
+        return [
+            r["problem"] for r in instructor.api("GET", "students/s5/recommendations/")["ladder"]
+        ]
+
+    first = ladder()[0]
+    draft = instructor.api("POST", "sets/", {"title": "Final", "kind": "exam", "size": 0})
+    path = f"sets/{draft['id']}"
+    instructor.api("POST", f"{path}/add/", {"problem": first})
+    assert first not in ladder()
+    period = {"starts_at": "2026-04-01T09:00Z", "ends_at": "2026-04-02T09:00Z"}
+    instructor.api("POST", f"{path}/publish/", period)
+    assert first in ladder()

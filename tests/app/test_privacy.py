@@ -122,3 +122,15 @@ def test_the_log_of_a_failure_names_no_student(instructor, monkeypatch, caplog):
     line = Formatter().format(caplog.records[-1])
     assert json.loads(line)["error"] == "KeyError"
     assert "students/<path:key>/history/" in line and "s11" not in line
+
+
+def test_deleting_a_course_deletes_its_uploads(course, instructor, django_user_model):
+    send(instructor, ROSTER, preview=True)
+    instructor.api("POST", "sets/", {"title": "Week 1"})
+    stored, root = (
+        course.uploads.get().files[0][1],
+        django_user_model.objects.create_superuser("r@example.org"),
+    )
+    Visitor(root).post(f"/admin/courses/course/{course.pk}/delete/", {"post": "yes"}, "multipart")
+    assert not default_storage.exists(stored)
+    assert not list(tables_that_mention("problem 1"))

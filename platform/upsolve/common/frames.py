@@ -1,6 +1,5 @@
 """Moves many rows between the database and Polars, without a model instance for each."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -66,11 +65,11 @@ def upsert(model: Any, rows: list[Any]) -> None:
     )
 
 
-def _stored(rows: pl.DataFrame) -> Iterator[tuple[Any, ...]]:
+def _stored(rows: pl.DataFrame) -> list[tuple[Any, ...]]:
     as_text = pl.col(TIME).dt.strftime(f"{_STORED_TIME}%.6f").str.strip_suffix(".000000")
     # sqlite3 binds an int far faster than a bool.
     flags = [pl.col(pl.Boolean).cast(pl.Int8)] * (connection.vendor == "sqlite")
-    return zip(*(column.to_list() for column in rows.with_columns(as_text, *flags)), strict=True)
+    return rows.with_columns(as_text, *flags).rows()
 
 
 def to_csv(rows: pl.DataFrame) -> str:

@@ -5,6 +5,9 @@ from django.http import HttpRequest
 
 from upsolve.common.admin import ReadOnlyAdmin
 from upsolve.courses.models import AuditEntry, Course, Invitation, Membership, Section
+from upsolve.imports.uploads import upload_discard
+from upsolve.jobs.models import ModelVersion
+from upsolve.jobs.versions import versions_delete
 
 
 class MembershipInline(admin.TabularInline):
@@ -19,6 +22,18 @@ class CourseAdmin(admin.ModelAdmin):
     search_fields = ["title", "slug"]
     prepopulated_fields = {"slug": ["title"]}
     inlines = [MembershipInline]
+
+    def delete_model(self, request: HttpRequest, obj: Course) -> None:
+        """With its stored files, which hold student data too."""
+        for upload in obj.uploads.all():
+            upload_discard(upload)
+        for model in ModelVersion.Model.values:
+            versions_delete(obj, model)
+        obj.delete()
+
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        for course in queryset:
+            self.delete_model(request, course)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Counts what would go. Django would list each of a million submissions."""

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from django.utils import timezone
 
 from upsolve.common import frames
 from upsolve.courses.models import Course
@@ -14,6 +15,7 @@ from upsolve.mastery.placement import Placement, placement_of
 from upsolve.mastery.selectors import grid_of
 from upsolve.practice.ladder import BANDS, PACES, build_ladder
 from upsolve.practice.models import Skip
+from upsolve.sets.models import ProblemSet, SetItem
 from upsolve.students.models import Student
 from upsolve.students.selectors import enrolled
 from upsolve.submissions.selectors import touched_by
@@ -85,7 +87,8 @@ def _plans(
         _by_student(placement, rows) for rows in (touched, touched.filter("solved"), skips)
     )
     skills = [skill.name for skill in bank.skills]
-    is_placed, is_wanted = ~np.isnan(placement.shown), bank.is_recommendable
+    is_placed, is_wanted = ~np.isnan(placement.shown), bank.is_recommendable.copy()
+    is_wanted[bank.main_rows(_kept_for_exams(course))] = False
     if wish.skill in skills:
         is_wanted = is_wanted & bank.marks[:, skills.index(wish.skill)]
 
@@ -130,6 +133,15 @@ def _plans(
         unsolved = unsolved[np.argsort(-p_solve[unsolved], kind="stable")[:most_to_upsolve]]
         upsolve = [entry_of(placement, row, p_solve[row]) for row in unsolved.tolist()]
         yield Plan(key, ladder, upsolve, bool(ladder) or bool(is_placed[is_open].all()), *counts)
+
+
+def _kept_for_exams(course: Course) -> np.ndarray:
+    """Problems of an exam that is a draft or not yet over, which practice must not give away."""
+    items = SetItem.objects.filter(
+        problem_set__course=course, problem_set__kind=ProblemSet.Kind.EXAM
+    )
+    now, rows = timezone.now(), items.values_list("problem", "problem_set__round__ends_at")
+    return np.array([problem for problem, ends in rows if not ends or ends > now], int)
 
 
 def _by_student(placement: Placement, pairs: pl.DataFrame) -> dict[int, np.ndarray]:

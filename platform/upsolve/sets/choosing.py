@@ -1,6 +1,7 @@
 """Which problems a set may hold, and which of them run evenly from easy to hard."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -35,7 +36,7 @@ def is_fresh(placement: Placement, students: QuerySet[Student], rows: np.ndarray
     twins = bank.ids[np.isin(bank.main, rows[is_open])].tolist()
     # By way of the student's row, so that the database starts from the problem's submissions.
     theirs = Exists(students.filter(pk=OuterRef("student")))
-    is_used = Q()
+    is_used: Any = Q()
     for used in (
         Submission.objects.filter(outcome=Outcome.SOLVED),
         Offer.objects.filter(solved=True),
