@@ -25,7 +25,7 @@ from difficulty.problems import LEVELS, Estimate
 from difficulty.training import adapt_levels, assemble
 
 _COLUMNS = ("Model", "AUC", "Accuracy", "Macro-F1", "Rating error", "Range covers")
-# A short training on Codeforces alone: the full one takes an hour for each row.
+# A short training on Codeforces alone: the full one takes over half an hour for each row.
 _SHORT = replace(PRESETS["default"], epochs=1)
 
 
@@ -57,8 +57,8 @@ def _report_estimates(name: str, test: ProblemSet, estimates: Sequence[Estimate]
 
 def _alone(model: CBert, held_out: ProblemSet, test: ProblemSet) -> Answers:
     """C-BERT with no blend, calibrated as the estimator is."""
-    fit = Calibration.fit(run_cbert(model, held_out.readings)[0][:, None], held_out.rating)
-    ratings = [on_scale(fit.blend(guess)) for guess in run_cbert(model, test.readings)[0][:, None]]
+    fit = Calibration.fit(run_cbert(model, held_out.readings)[0][:, :1], held_out.rating)
+    ratings = [on_scale(fit.blend(guess)) for guess in run_cbert(model, test.readings)[0][:, :1]]
     chances = [level_chances(rating, fit.margin(rating), len(LEVELS)) for rating in ratings]
     return Answers(np.array(chances), np.array(ratings))
 

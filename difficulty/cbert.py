@@ -34,8 +34,8 @@ class CBertConfig:
     code_tokens: int = 320
     rank: int | None = 32  # None trains every weight
     pretraining_epochs: int = 0
-    epochs: int = 4
-    learning_rate: float = 1.5e-3
+    epochs: int = 2
+    learning_rate: float = 4e-4
     # The paper's four ablations.
     use_text: bool = True
     use_code: bool = True
@@ -65,7 +65,7 @@ class Tokens(NamedTuple):
 
 
 class Output(NamedTuple):
-    rating: Tensor  # (B,), standardised
+    ratings: Tensor  # (B, 3), standardised: the MLP's, then the text's and the code's alone
     levels: Tensor  # (B, levels), logits
     tags: Tensor  # (B, tags), logits
 
@@ -76,6 +76,8 @@ class Side(nn.Module):
     def __init__(self, name: str, config: CBertConfig, source: EncoderSource) -> None:
         super().__init__()
         self.tokenizer, model = source.load(name)
+        # Some tokenizers are saved to pad every text, and here each word is a text.
+        self.tokenizer.backend_tokenizer.no_padding()
         model.encoder.layer = model.encoder.layer[: config.layers]
         if config.rank:
             freeze_with_low_rank_changes(model, config.rank)
@@ -141,6 +143,8 @@ class Side(nn.Module):
 class CBert(nn.Module):
     feature_mean: Tensor
     feature_spread: Tensor
+    pooled_mean: Tensor
+    pooled_spread: Tensor
 
     def __init__(self, config: CBertConfig, source: EncoderSource) -> None:
         super().__init__()
@@ -151,12 +155,18 @@ class CBert(nn.Module):
             raise ValueError("The two encoders must be of equal width to exchange queries.")
         self.register_buffer("feature_mean", torch.zeros(FEATURE_COUNT))
         self.register_buffer("feature_spread", torch.ones(FEATURE_COUNT))
+        self.register_buffer("pooled_mean", torch.zeros(2, self.text.width))
+        self.register_buffer("pooled_spread", torch.ones(2, 1))
         self.head = nn.Sequential(
             nn.Dropout(0.1),
             nn.Linear(2 * self.text.width + FEATURE_COUNT, 256),
             nn.GELU(),
             nn.Linear(256, 1 + len(LEVELS)),
         )
+        # Each encoder rates alone too, so that it learns even where the features would suffice.
+        self.side_heads = nn.ModuleList(nn.Linear(self.text.width, 1) for _ in range(2))
+        for weight in self.side_heads.parameters():
+            nn.init.zeros_(weight)
         self.tag_head = nn.Linear(2 * self.text.width, len(TAGS))
         nn.init.constant_(self.tag_head.bias, -2.5)
 
@@ -185,20 +195,48 @@ class CBert(nn.Module):
             code_states = self.code.advance(depth, code_states, code_queries, code.mask)
         return text_states, code_states
 
+    def pool(self, readings: Sequence[Reading]) -> Tensor:
+        """(B, 2, D): each side's mean state."""
+        # A CPU gains more from less padding than from large batches.
+        size = 16 if self.feature_mean.is_cuda else 4
+        order, parts = np.argsort([len(reading.code) for reading in readings]), []
+        for start in range(0, len(order), size):
+            tokens = self.tokenise([readings[row] for row in order[start : start + size]])
+            parts.append(torch.stack(list(map(_mean, self.encode(*tokens), tokens)), 1))
+        return torch.cat(parts).float()[np.argsort(order)]
+
+    def given(self, readings: Sequence[Reading]) -> Tensor:
+        """(B, 2, 1): 0 for an empty side, whose states are unlike any other's."""
+        sides = [[self.config.use_text, self.config.use_code and bool(r.code)] for r in readings]
+        return self.feature_mean.new_tensor(sides)[..., None]
+
     def forward(self, readings: Sequence[Reading]) -> Output:
-        text, code = self.tokenise(readings)
-        text_states, code_states = self.encode(text, code)
+        pooled, given = self.pool(readings), self.given(readings)
+        # Mean states have much in common, and only their differences tell anything.
+        mean, spread = (
+            moments(pooled, given) if self.training else (self.pooled_mean, self.pooled_spread)
+        )
+        pooled = (given * (pooled - mean) / spread).flatten(1)  # (B, 2D)
         features = torch.from_numpy(np.stack([r.features for r in readings])).to(self.feature_mean)
         features = (features - self.feature_mean) / self.feature_spread * self.config.use_features
-        pooled = torch.cat([_mean(text_states, text), _mean(code_states, code)], -1).float()
         with torch.autocast(pooled.device.type, enabled=False):
             output = self.head(torch.cat([pooled, features], -1))
-            return Output(output[:, 0], output[:, 1:], self.tag_head(pooled))
+            sides = zip(self.side_heads, pooled.chunk(2, -1), strict=True)
+            ratings = torch.cat([output[:, :1], *(head(side) for head, side in sides)], -1)
+            return Output(ratings, output[:, 1:], self.tag_head(pooled))
 
     def trained_weights(self) -> dict[str, Tensor]:
         """What differs from the hub's weights."""
         frozen = {name for name, weight in self.named_parameters() if not weight.requires_grad}
         return {name: value for name, value in self.state_dict().items() if name not in frozen}
+
+
+def moments(pooled: Tensor, given: Tensor) -> tuple[Tensor, Tensor]:
+    """The mean (2, D), and a spread (2, 1) at which a side weighs about as much as the features."""
+    count = given.sum(0).clamp(min=1)
+    mean = (given * pooled).sum(0) / count
+    variance = (given * (pooled - mean)).square().sum(0).mean(-1, keepdim=True) / count
+    return mean, 3 * (variance + 1e-5).sqrt()
 
 
 def _borrow_query(own: Tensor, other: Tensor) -> Tensor:

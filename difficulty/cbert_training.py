@@ -1,6 +1,6 @@
 """Trains C-BERT, and runs it over many problems."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from difficulty.cbert import CBert
-from difficulty.descent import BATCH_SIZE, Descent
+from difficulty.cbert import CBert, moments
+from difficulty.descent import Descent
 from difficulty.features import Reading, hide_at_random
 from difficulty.problems import (
     Progress,
@@ -19,8 +19,9 @@ from difficulty.problems import (
     standardise_rating,
 )
 
-_LEVEL_WEIGHT, _TAG_WEIGHT = 0.3, 0.05
+_LEVEL_WEIGHT, _TAG_WEIGHT, _SIDE_WEIGHT = 0.3, 0.1, 0.7
 _MASKED_SHARE = 0.15
+_SAMPLE = 256  # problems that the trained model's mean states are measured on
 
 
 def fit_cbert(
@@ -40,23 +41,22 @@ def fit_cbert(
     levels = torch.tensor([level_index(rating) for rating in ratings], device=device)
     tags = torch.from_numpy(np.stack([reading.tags for reading in readings])).to(device)
 
-    def losses(batch: np.ndarray, random: np.random.Generator) -> Iterator[Tensor]:
-        shown = [hide_at_random(readings[row], random) for row in batch]
-        # Batches stay random, since length tells of difficulty; only their parts are sorted.
-        for part in _by_length(shown, device):
-            with _mixed_precision(device):
-                output = model([shown[index] for index in part])
-            rows = batch[part]
-            tagged = tags[rows].any(1, keepdim=True).float()
-            yield (
-                functional.smooth_l1_loss(output.rating, targets[rows], beta=0.5, reduction="sum")
-                + _LEVEL_WEIGHT
-                * functional.cross_entropy(output.levels, levels[rows], reduction="sum")
-                + _TAG_WEIGHT
-                * functional.binary_cross_entropy_with_logits(
-                    output.tags, tags[rows], tagged, reduction="sum"
-                )
+    def loss(rows: np.ndarray, random: np.random.Generator) -> Tensor:
+        shown = [hide_at_random(readings[row], random) for row in rows]
+        with _mixed_precision(device):
+            output = model(shown)
+        wanted = targets[rows, None].expand_as(output.ratings)
+        errors = functional.smooth_l1_loss(output.ratings, wanted, beta=0.5, reduction="none")
+        tagged = tags[rows].any(1, keepdim=True).float()
+        return (
+            errors[:, 0].sum()
+            + _SIDE_WEIGHT * (errors[:, 1:] * model.given(shown)[..., 0]).sum()
+            + _LEVEL_WEIGHT * functional.cross_entropy(output.levels, levels[rows], reduction="sum")
+            + _TAG_WEIGHT
+            * functional.binary_cross_entropy_with_logits(
+                output.tags, tags[rows], tagged, reduction="sum"
             )
+        )
 
     def descent(stage: str, epochs: int, name: str) -> Descent:
         checkpoint = checkpoints and checkpoints / f"{name}.safetensors"
@@ -65,8 +65,11 @@ def fit_cbert(
     model.train()
     if config.pretraining_epochs:
         _pretrain(model, readings, descent("Pre-training", config.pretraining_epochs, "masked"))
-    descent("Training C-BERT", config.epochs, "rated").run(_trained(model), len(readings), losses)
+    descent("Training C-BERT", config.epochs, "rated").run(_trained(model), len(readings), loss)
     model.eval()
+    sample = [readings[row] for row in random.permutation(len(readings))[:_SAMPLE]]
+    with torch.no_grad(), _mixed_precision(device):
+        model.pooled_mean, model.pooled_spread = moments(model.pool(sample), model.given(sample))
 
 
 def _pretrain(model: CBert, readings: Sequence[Reading], descent: Descent) -> None:
@@ -77,42 +80,32 @@ def _pretrain(model: CBert, readings: Sequence[Reading], descent: Descent) -> No
     head = nn.Sequential(nn.Linear(side.width, side.width), nn.GELU(), nn.LayerNorm(side.width))
     head.to(device)
 
-    def losses(batch: np.ndarray, random: np.random.Generator) -> Iterator[Tensor]:
-        for part in _by_length([solved[row] for row in batch], device):
-            tokens = side.batch([solved[row].code for row in batch[part]], model.config.code_tokens)
-            is_masked = (torch.rand_like(tokens.ids.float()) < _MASKED_SHARE) & (tokens.types > 0)
-            masked = tokens._replace(
-                ids=tokens.ids.masked_fill(is_masked, side.tokenizer.mask_token_id)
-            )
-            with _mixed_precision(device):
-                logits = head(side(masked)[is_masked]) @ words.T
-            loss = functional.cross_entropy(logits.float(), tokens.ids[is_masked], reduction="sum")
-            yield len(part) * loss / is_masked.sum().clamp(min=1)
+    def loss(rows: np.ndarray, random: np.random.Generator) -> Tensor:
+        tokens = side.batch([solved[row].code for row in rows], model.config.code_tokens)
+        is_masked = (torch.rand_like(tokens.ids.float()) < _MASKED_SHARE) & (tokens.types > 0)
+        masked = tokens._replace(
+            ids=tokens.ids.masked_fill(is_masked, side.tokenizer.mask_token_id)
+        )
+        with _mixed_precision(device):
+            logits = head(side(masked)[is_masked]) @ words.T
+        total = functional.cross_entropy(logits.float(), tokens.ids[is_masked], reduction="sum")
+        return len(rows) * total / is_masked.sum().clamp(min=1)
 
-    descent.run(_trained(side) + _trained(head), len(solved), losses)
+    descent.run(_trained(side) + _trained(head), len(solved), loss)
 
 
 @torch.inference_mode()
 def run_cbert(model: CBert, readings: Sequence[Reading]) -> tuple[np.ndarray, np.ndarray]:
-    """Each problem's rating, and its chance of each tag."""
-    device = model.feature_mean.device
-    ratings, tags = np.zeros(len(readings)), np.zeros((len(readings), model.tag_head.out_features))
-    for rows in _by_length(readings, device):
-        with _mixed_precision(device):
-            output = model([readings[row] for row in rows])
-        ratings[rows], tags[rows] = output.rating.cpu().numpy(), output.tags.sigmoid().cpu().numpy()
-    return restore_rating(ratings), tags
+    """Each problem's three ratings, as in `Output`, and its chance of each tag."""
+    with _mixed_precision(model.feature_mean.device):
+        output = model(readings)
+    return restore_rating(
+        output.ratings.double().cpu().numpy()
+    ), output.tags.sigmoid().cpu().numpy()
 
 
 def _trained(module: nn.Module) -> list[nn.Parameter]:
     return [weight for weight in module.parameters() if weight.requires_grad]
-
-
-def _by_length(readings: Sequence[Reading], device: torch.device) -> list[list[int]]:
-    """Groups of like length. A CPU gains more from less padding than from large batches."""
-    size = BATCH_SIZE if device.type == "cuda" else 4
-    ordered = sorted(range(len(readings)), key=lambda row: len(readings[row].code))
-    return [ordered[start : start + size] for start in range(0, len(ordered), size)]
 
 
 def _mixed_precision(device: torch.device) -> torch.autocast:

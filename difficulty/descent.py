@@ -1,6 +1,6 @@
 """The gradient descent that both of C-BERT's stages run. It can stop and resume."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +13,8 @@ from difficulty.problems import Progress, no_progress
 
 BATCH_SIZE = 16
 _SAVE_EVERY = 100
-Losses = Callable[[np.ndarray, np.random.Generator], Iterable[Tensor]]
-"""Given a batch's rows, yields losses that sum to the batch's."""
+Loss = Callable[[np.ndarray, np.random.Generator], Tensor]
+"""The sum over a batch, given its rows."""
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Descent:
     checkpoint: Path | None = None  # saved to as training goes, and resumed from if it exists
     progress: Progress = no_progress
 
-    def run(self, weights: Sequence[nn.Parameter], size: int, losses: Losses) -> None:
+    def run(self, weights: Sequence[nn.Parameter], size: int, loss: Loss) -> None:
         orders = (np.random.default_rng(epoch).permutation(size) for epoch in range(self.epochs))
         plan = [
             order[at : at + BATCH_SIZE] for order in orders for at in range(0, size, BATCH_SIZE)
@@ -36,8 +36,7 @@ class Descent:
             optimiser.param_groups[0]["lr"] = self.learning_rate * min(warm_up, cool_down)
             # Seeded by step, so that a resumed run ends where an unbroken one would.
             torch.manual_seed(step)
-            for loss in losses(plan[step], np.random.default_rng(step)):
-                (loss / BATCH_SIZE).backward()
+            (loss(plan[step], np.random.default_rng(step)) / BATCH_SIZE).backward()
             nn.utils.clip_grad_norm_(weights, 1.0)
             optimiser.step()
             optimiser.zero_grad()

@@ -40,7 +40,7 @@ def assemble(cbert: CBert, training: Rated, held_out: Rated) -> Estimator:
         shown = readings if with_solution else [r.without("code", "tags") for r in readings]
         guesses = estimator.guesses(shown)[0]
         for with_cbert in (True, False):
-            calibration = Calibration.fit(guesses[:, : 1 + with_cbert], ratings)
+            calibration = Calibration.fit(guesses if with_cbert else guesses[:, :1], ratings)
             estimator.calibrations[case_of(with_cbert, with_solution)] = calibration
     return estimator
 

@@ -42,7 +42,7 @@ def test_an_ablation_makes_the_model_blind_to_that_part(tiny, readings, part):
     field = "parts" if part == "features" else part
     pair = [readings[0], replace(readings[0], **{field: getattr(readings[70], field)})]
     for uses in (True, False):
-        first, second = (build(tiny, **{f"use_{part}": uses})([one]).rating for one in pair)
+        first, second = (build(tiny, **{f"use_{part}": uses})([one]).ratings[:, 0] for one in pair)
         assert torch.equal(first, second) != uses
 
 
@@ -58,7 +58,7 @@ def test_training_fits_ratings(tiny, bank, readings, rank):
     ratings = np.array([row["rating"] for row in bank], float)
     model = build(tiny, rank=rank, pretraining_epochs=1, epochs=3, learning_rate=3e-3)
     fit_cbert(model, readings, ratings)
-    assert np.corrcoef(run_cbert(model, readings)[0], ratings)[0, 1] > 0.6
+    assert np.corrcoef(run_cbert(model, readings)[0][:, 0], ratings)[0, 1] > 0.6
 
 
 def test_a_stopped_training_resumes_to_the_same_weights(tiny, readings, tmp_path, monkeypatch):

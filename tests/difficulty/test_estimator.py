@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
+from transformers import AutoTokenizer
 
 from difficulty.encoders import EncoderSource
 from difficulty.estimator import Estimator
+from difficulty.features import TAGS, read
 from difficulty.problems import Problem
 from difficulty.training import adapt_levels, adapt_ratings
 from upsolve.demo.simulation import problem_bank
@@ -65,3 +67,22 @@ def test_it_adapts_to_a_courses_ratings_and_levels_and_survives_saving():
     assert np.abs(ratings(loaded, PROBLEMS) - ratings(shifted.estimator, PROBLEMS)).max() <= 5
     chosen = [estimate.level for estimate in loaded.estimate(PROBLEMS, names)]
     assert np.mean(np.array(names)[labels] == chosen) > 0.7
+
+
+def test_each_encoder_has_learned_something_of_its_own(estimator):
+    guesses, tags = estimator.guesses([read(problem) for problem in PROBLEMS])
+    for alone in guesses.T:
+        assert spearmanr(alone, RATINGS)[0] > 0.3
+        assert alone.std() > 50
+    is_about_graphs = np.array(["graphs" in row["skills"] for row in BANK])
+    chance = tags[:, TAGS.index("graphs")]
+    assert chance[is_about_graphs].mean() > 1.5 * chance[~is_about_graphs].mean()
+
+
+def test_the_encoder_reads_what_its_own_tokenizer_would_give_it(estimator):
+    reading, side = (
+        read(Problem("Find the shortest palindromic subsequence.")),
+        estimator.cbert.text,
+    )
+    ids = estimator.cbert.tokenise([reading])[0].ids[0, 1:].tolist()
+    assert ids == AutoTokenizer.from_pretrained(side.tokenizer.name_or_path)(reading.text).input_ids
