@@ -42,6 +42,7 @@ def insert(model: type[Model], rows: pl.DataFrame) -> None:
                 with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
                     copy.write(batch.write_csv(include_header=False, quote_style="non_numeric"))
             else:
+                cursor.execute("PRAGMA cache_size=-64000")  # holds the indexes' busy pages
                 marks = ", ".join(["%s"] * rows.width)
                 cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", _stored(batch))
 

@@ -129,7 +129,7 @@ else:
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 60,
                 "init_command": (
-                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA cache_size=-32000;"
+                    "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
                     " PRAGMA secure_delete=ON"  # an erased student must not linger in free pages
                 ),
             },

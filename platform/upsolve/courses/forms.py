@@ -1,9 +1,8 @@
-import zoneinfo
 from typing import Any
 
 from django import forms
 
-from upsolve.courses.models import Membership
+from upsolve.courses.models import Membership, time_zones
 
 
 class NamesField(forms.CharField):
@@ -20,7 +19,7 @@ class NamesField(forms.CharField):
 class CourseForm(forms.Form):
     title = forms.CharField(max_length=200)
     time_zone = forms.ChoiceField(
-        choices=lambda: [(name, name) for name in sorted(zoneinfo.available_timezones())],
+        choices=lambda: [(name, name) for name in time_zones()],
         initial="UTC",
         help_text="For deadlines, and for times in files that name no zone.",
     )

@@ -1,5 +1,6 @@
 import secrets
 import zoneinfo
+from functools import cache
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -10,8 +11,13 @@ from django.utils import timezone
 from difficulty.problems import LEVELS
 
 
+@cache
+def time_zones() -> list[str]:
+    return sorted(zoneinfo.available_timezones())
+
+
 def validate_time_zone(name: str) -> None:
-    if name not in zoneinfo.available_timezones():
+    if name not in time_zones():
         raise ValidationError(f"“{name}” is not a time zone; write it like Europe/Paris.")
 
 

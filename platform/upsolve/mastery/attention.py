@@ -42,11 +42,12 @@ def concerns(course: Course, placement: Placement, students: QuerySet[Student]) 
         student_id=pl.Int64, student__key=pl.String, student__name=pl.String,
         submission_count=pl.Int64, last_active=pl.Float64, trend=pl.Float64,
         stuck_on=pl.Int64, stuck_tries=pl.Int64,
-    ).join(known_until(course), on="student_id", maintain_order="left")  # fmt: skip
+    ).join(known_until(course, students), on="student_id", maintain_order="left")  # fmt: skip
     latest = course.masteries.order_by("-last_active").exclude(last_active=None)
     latest_time = latest.values_list("last_active", flat=True).first() or 0
     until = pl.col("known_until").dt.epoch("s").clip(upper_bound=int(latest_time))
-    titles = dict(placement.bank.rows.select("id", "name").rows())
+    stuck_on = placement.bank.rows.filter(pl.col("id").is_in(rows["stuck_on"].implode()))
+    titles = dict(stuck_on.select("id", "name").rows())
     found = []
     for row in rows.with_columns(idle=(until - pl.col("last_active")) // 86400).iter_rows(
         named=True

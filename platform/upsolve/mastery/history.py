@@ -42,9 +42,8 @@ def grid_at(grid: Grid, students: QuerySet[Student], time: float) -> Grid:
     placement, rows = grid.placement, {pk: row for row, pk in enumerate(grid.students["id"])}
     offset, evidence = np.zeros_like(grid.offset), np.zeros_like(grid.evidence)
     variance, skills = np.zeros(len(rows)), np.array([s.pk for s in placement.bank.skills])
-    for student, packed in Mastery.objects.filter(student__in=students).values_list(
-        "student", "history"
-    ):
+    stored_rows = Mastery.objects.filter(student__in=students).values_list("student", "history")
+    for student, packed in stored_rows.iterator(100):
         history = safetensors.numpy.load(bytes(packed))
         if (moment := np.searchsorted(history["time"], time) - 1) >= 0 and student in rows:
             stored = np.append(0, find(history["skill"], skills) + 1)

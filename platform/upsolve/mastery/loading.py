@@ -69,7 +69,7 @@ def load(course: Course, students: list[int] | None = None) -> Loaded:
         seconds(own["submitted_at"]),
         (own["mode"] == Submission.Mode.CONTEST).to_numpy(),
     )
-    offers = _settled(indexed(offers_of(course, students)), work, known_until(course))
+    offers = _settled(indexed(offers_of(course, students)), work, known_until(course, chosen))
     problems = arrays.Problems(
         bank.rows["key"].to_list(),
         [skill.name for skill in bank.skills],

@@ -50,15 +50,16 @@ class Mastery(models.Model):
     evidence = models.PositiveIntegerField()
     overall = models.FloatField()
     skills = models.BinaryField()
-    history = models.BinaryField()
     weeks = models.BinaryField(help_text="An array of WEEK_RECORD.")
     submission_count = models.PositiveIntegerField()
     last_active = models.FloatField(null=True, help_text="Unix time.")
     trend = models.FloatField(help_text="Logits gained over the student's last three weeks.")
     stuck_on = models.BigIntegerField(null=True, help_text="A problem's row number.")
     stuck_tries = models.PositiveIntegerField()
+    history = models.BinaryField()  # last, since SQLite reads through it to reach later columns
 
     class Meta:
+        indexes = [models.Index(fields=["course", "last_active"], name="latest_activity")]
         verbose_name_plural = "masteries"
 
     def __str__(self) -> str:

@@ -13,7 +13,8 @@ from upsolve.mastery.models import Review
 from upsolve.mastery.placement import placement_of
 from upsolve.mastery.selectors import grid_of
 
-_STUDENTS_A_PAGE, _CONCERNS_A_PAGE = 80, 12
+_CELLS_A_PAGE = 1200  # a browser takes long over more labelled cells
+_CONCERNS_A_PAGE = 12
 
 
 class HeatmapForm(forms.Form):
@@ -62,7 +63,7 @@ def heatmap(request: HttpRequest, access: Access) -> HttpResponse:
         then = grid_at(grid, students, end_of(day, access.course))
         grid, values = (then, then.mastery) if view == "then" else (grid, values - then.mastery)
     rows = ordered_rows(grid, values, sort or "")
-    shown = page_of(request, rows, _STUDENTS_A_PAGE)
+    shown = page_of(request, rows, min(max(_CELLS_A_PAGE // len(grid.skills), 30), 80))
     chart = chart_of(grid, values, list(shown), sort == "similar") | {"is_change": view == "change"}
     as_table = "table" in request.GET
     table = table_of(chart, f"{access.course.get_absolute_url()}students/") if as_table else None

@@ -21,17 +21,19 @@ def pseudonym(student_id: int) -> str:
     return f"Student {digest[:4].upper()}"
 
 
-def known_until(course: Course) -> pl.DataFrame:
+def known_until(course: Course, chosen: QuerySet[Student]) -> pl.DataFrame:
     """Up to when each student's submissions are all in; null if they never have been."""
     judges = course.sources.exclude(judge=Judge.DOMJUDGE).values("judge")
     handles = frames.read(
-        course.handles.filter(judge__in=judges), student_id=pl.Int64, synced_at=frames.TIME
+        course.handles.filter(judge__in=judges, student__in=chosen),
+        student_id=pl.Int64,
+        synced_at=frames.TIME,
     )
     synced = pl.col("synced_at")
     own = handles.group_by("student_id").agg(
         pl.when(~synced.has_nulls()).then(synced.min()), has_handle=True
     )
-    students = frames.read(course.students.all(), id=pl.Int64).rename({"id": "student_id"})
+    students = frames.read(chosen, id=pl.Int64).rename({"id": "student_id"})
     everyone = pl.lit(course.synced_at, frames.TIME)
     return students.join(own, on="student_id", how="left").select(
         "student_id", known_until=pl.when("has_handle").then(synced).otherwise(everyone)

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from upsolve.courses.routes import CourseRoutes
 from upsolve.imports.services import submissions_push
 from upsolve.submissions.models import Submission
+from upsolve.submissions.selectors import submissions_of
 from upsolve.submissions.services import submission_exclude
 
 _MOST_PUSHED = 1000
@@ -60,7 +61,7 @@ class Submissions(mixins.ListModelMixin, CourseRoutes):
 
     def get_queryset(self) -> QuerySet[Any]:
         own = [field.name for field in Submission._meta.fields]
-        rows = super().get_queryset().select_related("student", "problem")
+        rows = submissions_of(self.course).order_by("id").select_related("student", "problem")
         return rows.only(*own, "student__key", "problem__key")
 
     @extend_schema(request=PushSerializer(many=True), responses=OpenApiTypes.OBJECT)

@@ -19,6 +19,14 @@ def _of(model: Any, course: Course, students: list[int] | None) -> QuerySet[Any]
     )
 
 
+def submissions_of(course: Course) -> QuerySet[Submission]:
+    """Unless an import is under way, these can be counted from an index alone."""
+    stored = Submission.with_unpublished.filter(course=course)
+    last = stored.order_by("id").values_list("id", flat=True).last() or 0
+    is_importing = course.imports.filter(is_published=False).exists()
+    return course.submissions.all() if is_importing else stored.filter(id__lte=last)
+
+
 def work_of(course: Course, students: list[int] | None = None) -> pl.DataFrame:
     """Every submission, in the order stored."""
     return frames.read(

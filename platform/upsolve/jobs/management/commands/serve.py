@@ -1,3 +1,5 @@
+import ctypes
+import platform
 from argparse import ArgumentParser
 from typing import Any
 
@@ -10,6 +12,8 @@ from upsolve.common.commands import UpsolveCommand
 from upsolve.common.errors import UserError
 from upsolve.jobs.runner import start_workers
 
+_M_ARENA_MAX = -8
+
 
 class Command(UpsolveCommand):
     help = "Runs the web server and, unless Celery is configured, the job runner."
@@ -19,6 +23,9 @@ class Command(UpsolveCommand):
         parser.add_argument("--host", default="127.0.0.1", help="address to listen on")
 
     def run(self, **options: Any) -> None:
+        if platform.libc_ver()[0] == "glibc":
+            # Otherwise each thread keeps as much memory as its largest page ever needed.
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
         from upsolve.config.wsgi import application
 
         host, port = options["host"], options["port"]
