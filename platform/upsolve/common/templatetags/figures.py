@@ -13,9 +13,3 @@ def percent(share: float) -> str:
 def selected(given: object, option: object) -> str:
     """A query's value is text, and an option's may be a number."""
     return "selected" if str(given) == str(option) else ""
-
-
-@register.filter
-def tens(rating: int) -> int:
-    """An estimate's last digit would be false precision."""
-    return round(rating, -1)

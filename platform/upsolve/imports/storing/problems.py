@@ -6,11 +6,12 @@ from typing import Any
 import polars as pl
 from django.db.models import QuerySet
 
-from upsolve.imports.storing.staging import FEW, Staging, last_given
+from upsolve.imports.storing.staging import Staging, last_given
 from upsolve.imports.tables import ROW, Kind, fail
 from upsolve.problems.models import Contest, Problem, Skill, TagRule, TwinId
 
 SPECIAL_TAG = "*special"
+_FEW = 500  # problems to look up by key, rather than reading the whole bank
 # What a course's problem takes from the catalogue when it has none of its own.
 _INHERITED = (
     "title", "url", "rating", "statement", "samples", "solution", "solution_language",
@@ -66,7 +67,7 @@ def store_problems(
 
 
 def _among(problems: QuerySet[Problem], keys: list[str]) -> QuerySet[Problem]:
-    return problems.filter(key__in=keys) if len(keys) <= FEW else problems
+    return problems.filter(key__in=keys) if len(keys) <= _FEW else problems
 
 
 def _tidy(row: dict[str, Any]) -> dict[str, Any]:

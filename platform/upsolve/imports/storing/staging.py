@@ -14,7 +14,6 @@ from upsolve.imports.report import Report
 from upsolve.imports.tables import Kind
 
 _MOST_NAMED = 25_000  # within SQLite's limit on a query's parameters
-FEW = 500  # rows to look up by key, rather than reading the course's whole table
 
 
 @dataclass
