@@ -1,5 +1,6 @@
 """Small classes: each class of course-chinavis alone, and course-codeworkout."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from benchmarks.courses import Split, accepted
 from benchmarks.peers.linear import best_lr
 from benchmarks.tracers import accept_chances, trace_test
 from tracing.course import Course
-from tracing.evaluation import calibration
+from tracing.evaluation import Scores
 from tracing.folds import EVERYONE
 from tracing.profiles import mastery
 from tracing.tracer import Tracer
@@ -72,13 +73,12 @@ def _first_term(course: Course) -> None:
     timeline = trace.timeline
     trials = timeline.targets(trace.survey.scale)
     chance = trace.p_solve(trials.position, timeline.problem[trials.event])
-    tables.heading("course-codeworkout, p_solve", "Predicted", "Happened", "Problems tried")
-    for part in calibration(trials.solved, chance):
-        tables.row(f"{part.predicted:.2f}", f"{part.observed:.2f}", part.count)
+    student = timeline.student[trials.event]
+    _calibration(trials.solved, chance, student)
 
-    middle, student = (timeline.starts + timeline.ends) // 2, timeline.student[trials.event]
-    variance, reference = trace.inputs.evidence.variance[middle], trace.survey.difficulty[EVERYONE]
-    shown = mastery(trace.ability[middle], variance, reference, trace.curve)
+    middle = (timeline.starts + timeline.ends) // 2
+    variance, reference = trace.inputs.evidence.variance[middle], trace.survey.placed[EVERYONE]
+    shown = mastery(trace.ability[middle], variance, reference, trace.curves.of(EVERYONE))
     is_later = trials.position >= middle[student]
     columns = "Third of the class", "Mastery halfway", "Later problems solved within three tries"
     tables.heading("course-codeworkout, the heatmap", *columns)
@@ -86,6 +86,16 @@ def _first_term(course: Course) -> None:
     for name, group in zip(("lowest", "middle", "highest"), thirds, strict=True):
         solved = trials.solved[is_later & np.isin(student, group)]
         tables.row(name, f"{shown[group].mean():.2f}", f"{solved.mean():.2f} of {len(solved)}")
+
+
+def _calibration(solved: np.ndarray, chance: np.ndarray, student: np.ndarray) -> None:
+    tables.heading("course-codeworkout, p_solve", "Predicted", "Happened", "Problems tried")
+    band = np.digitize(chance, [0.5, 0.6, 0.7, 0.8, 0.9])
+    for rows in (band == number for number in np.unique(band)):
+        happened = tables.with_interval(partial(np.average, solved[rows], None), student[rows], 2)
+        tables.row(f"{chance[rows].mean():.2f}", happened, rows.sum())
+    scores = Scores.of(solved, chance)
+    print(f"\nAUC {scores.auc:.3f}, log loss {scores.log_loss:.3f}.")
 
 
 if __name__ == "__main__":

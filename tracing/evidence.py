@@ -18,8 +18,7 @@ from tracing.survey import GAIN_PRIOR, Survey, link, sums_by_view
 from tracing.tally import Tally
 from tracing.timeline import Kind, Timeline
 
-# Per scale: the variance of a newcomer's ability, and what each new problem adds to it.
-_ABILITY = {Scale.RATED: (0.7, 0.008), Scale.COURSE: (0.6, 0.002)}
+_DRIFT = {Scale.RATED: 0.008, Scale.COURSE: 0.002}  # the variance that each new problem adds
 _OFFSET_VARIANCE = {Scale.RATED: 0.25, Scale.COURSE: 0.3}
 _SKILL_HALF_LIFE, _OVERALL_HALF_LIFE = 150, 600
 _OFFERS_TO_HALVE = 5
@@ -41,12 +40,15 @@ class Evidence:
         difficulty = survey.difficulty[self.view[events], timeline.problem[events]]
         minutes, class_pace = timeline.solve_minutes[events], survey.pace[self.view[events]]
         implied = pace.implied_ability(minutes, difficulty, class_pace)
+        start_variance = survey.newcomer_variance[self.view[timeline.starts]]
         steps = _filter(
-            survey.scale, timeline.student[events], self.opens[events], solves[events],
-            slope, bias - slope * difficulty, implied, _weights(timeline, survey.scale)[events],
+            start_variance.tolist(), _DRIFT[survey.scale],
+            timeline.student[events], self.opens[events], solves[events],
+            np.where(is_offer, -1, timeline.problem)[events], slope, bias - slope * difficulty,
+            implied, _weights(timeline, survey.scale)[events],
         )  # fmt: skip
         columns = np.zeros((5, len(timeline)), np.float32)
-        columns[1] = _ABILITY[survey.scale][0]
+        columns[1, timeline.starts] = start_variance
         columns[:, events] = steps
         is_set = np.zeros(len(timeline), bool)
         is_set[events] = is_set[timeline.starts] = True
@@ -111,26 +113,35 @@ def _weights(timeline: Timeline, scale: Scale) -> np.ndarray:
     return np.where(is_offer | (scale is Scale.COURSE), 1, 1 / (1 + offers / _OFFERS_TO_HALVE))
 
 
-def _filter(scale: Scale, *columns: np.ndarray) -> np.ndarray:
+def _filter(start_variance: list[float], drift: float, *columns: np.ndarray) -> np.ndarray:
     """An extended Kalman filter: ability, variance, surprise, information and speed per event."""
-    start_variance, drift = _ABILITY[scale]
     steps: list[float] = []
-    current, ability, variance = -1, 0.0, start_variance
+    # `faded` is the log of how much of any earlier step has outlasted the evidence since.
+    current, ability, variance, faded = -1, 0.0, 0.0, 0.0
+    opened: dict[int, tuple[float, float, float, float]] = {}
     rows = zip(*(column.tolist() for column in columns), strict=True)
-    for student, opens, solves, slope, bias, implied, weight in rows:
+    for student, opens, solves, problem, slope, bias, implied, weight in rows:
         if student != current:
-            current, ability, variance = student, 0.0, start_variance
-        surprise, information = slope * solves, 0.0
+            current, ability, variance = student, 0.0, start_variance[student]
         if opens:
-            chance = 0.5 + 0.5 * math.tanh((slope * ability + bias) / 2)
-            surprise -= slope * chance
-            information = slope * slope * chance * (1 - chance)
-            variance = 1 / (1 / (variance + weight * drift * slope) + weight * information)
-        ability += weight * variance * surprise
+            variance += weight * drift * slope
+            undone = counted = 0.0
+        else:
+            # A fix takes back what is left of the failure, and is then judged as a solve today.
+            step, undone, counted, then = opened[problem]
+            ability -= step * math.exp(faded - then)
+        chance = 0.5 + 0.5 * math.tanh((slope * ability + bias) / 2)
+        surprise = slope * (solves - chance)
+        information = max(slope * slope * chance * (1 - chance) - counted, 0.0)
+        firming = 1 + weight * information * variance
+        variance, faded = variance / firming, faded - math.log(firming)
+        ability += (step := weight * variance * surprise)
+        if not solves:
+            opened[problem] = step, surprise, information, faded
         speed = 0.0
         if not math.isnan(implied):
             speed = max(-pace.LARGEST_SURPRISE, min(implied - ability, pace.LARGEST_SURPRISE))
             variance = 1 / (1 / variance + pace.PRECISION)
             ability += variance * pace.PRECISION * speed
-        steps += (ability, variance, surprise, information, speed)
+        steps += (ability, variance, surprise - undone, information, speed)
     return np.array(steps, np.float32).reshape(-1, 5).T

@@ -39,6 +39,13 @@ class Curve(NamedTuple):
     hard_slope: Any
     easy_slope: Any
 
+    def steeper(self, factor: Any) -> "Curve":
+        return Curve(self.hard_slope * factor, self.easy_slope * factor)
+
+    def of(self, view: Any) -> "Curve":
+        """Where the slopes are arrays, with an entry for each view of a class."""
+        return Curve(self.hard_slope[view], self.easy_slope[view])
+
     def logit(self, gap: Any, variance: Any) -> Any:
         """Doubt about the gap pulls towards evens (MacKay 1992)."""
         slope = (self.easy_slope + self.hard_slope) / 2

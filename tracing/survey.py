@@ -24,7 +24,9 @@ RATED_SHARE = 0.3
 # On the rated scale, success on a problem the student chose follows the gap only weakly.
 CHOSEN_SLOPE, CHOSEN_BIAS = 0.3, 1.45
 _ESTIMATE_VARIANCE, _UNKNOWN_VARIANCE, _ABILITY_VARIANCE = 2.5, 6.0, 1.5
-_COURSE_VARIANCE = 1.0
+# On the course scale, how far problems and students differ until the class's own results say.
+_USUAL_PROBLEM_VARIANCE, _USUAL_STUDENT_VARIANCE, _USUAL_COUNT = 1.0, 0.6, 8
+_RATED_STUDENT_VARIANCE = 0.7
 GAIN_PRIOR = 0.7
 
 
@@ -36,17 +38,29 @@ class Survey:
     results: np.ndarray  # (views, problems, RESULT_COUNT)
     first_seen: np.ndarray  # (views, problems), NaN if never
     pace: np.ndarray  # (views,)
+    newcomer_variance: np.ndarray  # (views,): of the ability of a student with no work yet
     offset_gain: np.ndarray  # (views,): how far skill offsets have proved true in this course
+    steepness: np.ndarray  # (views,): with `shift`, what fits `p_solve` to this course
+    shift: np.ndarray
 
     @classmethod
-    def of(cls, timeline: Timeline) -> "Survey":
-        """The offset gain starts at its prior; `Evidence.fit_offset_gain` measures it."""
-        scale = choose_scale(timeline.course)
+    def of(cls, timeline: Timeline, scale: Scale | None = None) -> "Survey":
+        """The last three fields start at their priors, since measuring them takes a trace."""
+        scale = scale or choose_scale(timeline.course)
         fold = folds_of(timeline.course.students)[timeline.student]
         difficulty, variance, ability = _difficulties(timeline, fold, scale)
         pace, gain = _paces(timeline, fold, difficulty, ability), np.full(FOLDS + 1, GAIN_PRIOR)
         results, first_seen = _results(timeline, fold), _first_seen(timeline, fold)
-        return cls(scale, difficulty, variance, results, first_seen, pace, gain)
+        newcomers = np.array([
+            _variance_of(own[own != 0] ** 2, _USUAL_STUDENT_VARIANCE) for own in ability
+        ]) if scale is Scale.COURSE else np.full(FOLDS + 1, _RATED_STUDENT_VARIANCE)  # fmt: skip
+        priors = gain, np.ones(FOLDS + 1), np.zeros(FOLDS + 1)
+        return cls(scale, difficulty, variance, results, first_seen, pace, newcomers, *priors)
+
+    @property
+    def placed(self) -> np.ndarray:
+        """The difficulties that are shown: at each, a student of that level has an even chance."""
+        return self.difficulty + self.shift[:, None].astype(np.float32)
 
     def for_newcomers(self) -> "Survey":
         """For students who are not in the survey, and so need leaving out of nothing."""
@@ -92,7 +106,7 @@ def _prior(course: Course, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
     label = np.where(is_labelled, label, typical)
     if scale is Scale.COURSE:
         # Only the order of labels carries over to a class of its own, and weakly.
-        return (label - typical) * CHOSEN_SLOPE, np.full(len(label), _COURSE_VARIANCE)
+        return (label - typical) * CHOSEN_SLOPE, np.full(len(label), _USUAL_PROBLEM_VARIANCE)
     doubt = np.where(is_labelled, _ESTIMATE_VARIANCE, _UNKNOWN_VARIANCE)
     return label, np.where(np.isnan(rating), doubt, 0.0)
 
@@ -174,7 +188,14 @@ def _fit_rasch(
             difficulty + step.clip(-1.5, 1.5),
             variance / (1 + variance * information),
         )
+        if scale is Scale.COURSE:
+            squares = ((difficulty - prior) ** 2 + doubt)[information > 0]
+            variance = np.full(len(prior), _variance_of(squares, _USUAL_PROBLEM_VARIANCE))
     return difficulty, doubt, ability
+
+
+def _variance_of(squares: np.ndarray, usual: float) -> float:
+    return float(squares.sum() + _USUAL_COUNT * usual) / (len(squares) + _USUAL_COUNT)
 
 
 def _results(timeline: Timeline, fold: np.ndarray) -> np.ndarray:

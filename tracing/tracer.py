@@ -18,6 +18,7 @@ from tracing.folds import EVERYONE
 from tracing.inputs import Inputs, Vocabulary
 from tracing.network import Network, NetworkConfig
 from tracing.profiles import skill_shares
+from tracing.recalibration import Outcomes, recalibrated
 from tracing.scale import Curve, Scale
 from tracing.survey import Survey, link
 from tracing.timeline import Timeline
@@ -82,22 +83,39 @@ class Tracer:
 
     def trace(self, course: Course, survey: Survey | None = None) -> "Trace":
         """With the `survey` of a whole class, `course` need only hold the students of interest."""
-        timeline = Timeline(course)
-        trace = Trace(self, Inputs(timeline, survey or Survey.of(timeline), self.vocabulary))
-        if survey is None:
-            trace.inputs.evidence.fit_offset_gain(trace.ability)
-        return trace
+        return self._read(course, survey) if survey else self._fitted(self._read(course))
 
     def trace_parts(self, parts: Sequence[Course]) -> Iterator["Trace"]:
-        """A class too large to trace at once: all are surveyed, and the first sets the gain."""
+        """A class too large to trace at once: all are surveyed, and the first stands for all."""
         survey = Survey.of(Timeline(Course.joined(parts))) if len(parts) > 1 else None
         for number, part in enumerate(parts):
-            trace = self.trace(part, survey)
-            if survey and not number:
-                trace.inputs.evidence.fit_offset_gain(trace.ability)
+            trace = self._read(part, survey) if number else self._fitted(self._read(part, survey))
             survey = trace.survey
             yield trace
             del trace  # before the next is made
+
+    def _read(
+        self, course: Course, survey: Survey | None = None, scale: Scale | None = None
+    ) -> "Trace":
+        timeline = Timeline(course)
+        return Trace(self, Inputs(timeline, survey or Survey.of(timeline, scale), self.vocabulary))
+
+    def _fitted(self, trace: "Trace") -> "Trace":
+        """Measures the parts of the survey that depend on the tracer's own levels."""
+        evidence = trace.inputs.evidence
+        evidence.fit_offset_gain(trace.ability)
+        if trace.survey.scale is Scale.COURSE:
+            evidence.survey = recalibrated(
+                trace.survey, trace.timeline.course, self.curve(Scale.COURSE), self._outcomes
+            )
+        return trace
+
+    def _outcomes(self, course: Course) -> Outcomes:
+        trace = self._read(course, scale=Scale.COURSE)
+        trace.inputs.evidence.fit_offset_gain(trace.ability)
+        trials = trace.timeline.targets(Scale.COURSE)
+        problem = trace.timeline.problem[trials.event]
+        return Outcomes(*trace.gaps(trials.position, problem), trials.solved)
 
     def curve(self, scale: Scale) -> Curve:
         slopes = torch.stack([network.log_slopes.exp() for network in self.networks]).mean(0)
@@ -153,11 +171,16 @@ class Trace:
     def __init__(self, tracer: Tracer, inputs: Inputs) -> None:
         self._networks, self.inputs = tracer.networks, inputs
         self.timeline = inputs.timeline
-        self.curve = tracer.curve(self.survey.scale)
+        self._curve = tracer.curve(self.survey.scale)
 
     @property
     def survey(self) -> Survey:
         return self.inputs.survey
+
+    @property
+    def curves(self) -> Curve:
+        """With slopes for each view."""
+        return self._curve.steeper(self.survey.steepness)
 
     @cached_property
     def ability(self) -> np.ndarray:
@@ -167,9 +190,17 @@ class Trace:
     def p_solve(
         self, position: np.ndarray, problem: np.ndarray, with_offsets: bool = True
     ) -> np.ndarray:
+        curve = self.curves.of(self.inputs.evidence.view[position])
+        return curve.chance(*self.gaps(position, problem, with_offsets))
+
+    def gaps(
+        self, position: np.ndarray, problem: np.ndarray, with_offsets: bool = True
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Level minus difficulty, and the variance of that."""
         asked = self.inputs.solve_questions(position, problem)
-        gap = self.ability[position] + with_offsets * asked["offset"] - asked["difficulty"]
-        return self.curve.chance(gap, asked["variance"])
+        difficulty = self.survey.placed[self.inputs.evidence.view[position], problem]
+        level = self.ability[position] + with_offsets * asked["offset"]
+        return level - difficulty, asked["variance"]
 
     def p_accept(self, position: np.ndarray, problem: np.ndarray) -> np.ndarray:
         self.ability, logits = self._run(self.inputs.accept_questions(position, problem))

@@ -4,11 +4,12 @@ from scipy.stats import spearmanr
 from sklearn.metrics import roc_auc_score
 
 from tests.tracing.simulated import simulate
-from tracing.course import Verdict
+from tracing.course import Course, Submissions, Verdict
 from tracing.evaluation import Holdout
 from tracing.folds import EVERYONE
 from tracing.paper import PaperConfig, fit_paper, trace_paper
 from tracing.portraits import Portraits
+from tracing.survey import Survey
 from tracing.tracer import Tracer
 from tracing.training import Schedule
 
@@ -53,6 +54,34 @@ def test_problems_offered_and_not_solved_lower_the_level(starter):
             np.array([p.ability for p in Portraits(starter.trace(course, survey)).profiles()])
         )
     assert (levels[1] < levels[0]).all()
+
+
+def test_fixing_a_long_run_of_failures_late_is_worth_no_more_than_never_failing(starter):
+    course = simulate(students=30, problems=300, attempts=300, rated=False)[0]
+    survey, count = starter.trace(course).survey, 300
+
+    def level(*verdicts):
+        size = count * len(verdicts)
+        sent = Submissions(
+            np.zeros(size, int), np.arange(size) % count, np.repeat(verdicts, count),
+            np.full(size, np.nan), 1e9 + 600.0 * np.arange(size), np.zeros(size, bool),
+        )  # fmt: skip
+        return starter.trace(Course(["new"], course.problems, sent), survey).ability[-1]
+
+    assert level(Verdict.WRONG) < level(Verdict.WRONG, Verdict.ACCEPTED) < level(Verdict.ACCEPTED)
+
+
+def test_chances_are_fitted_to_a_class_that_nearly_always_succeeds(starter):
+    course = simulate(students=40, attempts=25, rated=False)[0]
+    course.submissions.verdict[np.random.default_rng(0).random(1000) < 0.85] = Verdict.ACCEPTED
+    trace = starter.trace(course)
+    trials = trace.timeline.targets(trace.survey.scale)
+    asked = trials.position, trace.timeline.problem[trials.event]
+    unfitted = starter.trace(course, Survey.of(trace.timeline))
+    before, after = (
+        abs(t.p_solve(*asked).mean() - trials.solved.mean()) for t in (unfitted, trace)
+    )
+    assert after < 0.6 * before
 
 
 def test_adapting_learns_the_course_repeats_exactly_and_survives_storing(starter):

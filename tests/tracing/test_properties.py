@@ -75,15 +75,18 @@ def test_a_solve_never_lowers_a_level_and_a_failure_never_raises_it(starter, see
     assert (change[timeline.verdict == Verdict.NOT_COMPILED] == 0).all()
 
 
-def test_predictions_are_made_from_the_profile_that_is_shown(starter):
-    course = simulate(leaning=1)[0]
+@pytest.mark.parametrize("rated", [True, False])
+def test_predictions_are_made_from_the_profile_that_is_shown(starter, rated):
+    course = simulate(leaning=1, rated=rated)[0]
     trace = starter.trace(course)
     view = trace.inputs.evidence.view[trace.timeline.ends[2]]
     assert view != EVERYONE
     survey, shares = trace.survey, skill_shares(course.problems.marks)
     profile = Portraits(trace).profiles()[2]
     own = np.append(profile.ability, profile.offsets)[None], np.array([profile.variance])
-    shown = p_solve(*own, shares, survey.difficulty[view], survey.variance[view], trace.curve)[0]
+    shown = p_solve(
+        *own, shares, survey.placed[view], survey.variance[view], trace.curves.of(view)
+    )[0]
     np.testing.assert_allclose(shown, chances(trace, 2, np.inf)[1], atol=1e-5)
 
 

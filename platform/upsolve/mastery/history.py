@@ -56,7 +56,7 @@ def grid_at(grid: Grid, students: QuerySet[Student], time: float) -> Grid:
     )
     levels = added_to_overall(offset).T
     share = [
-        mastery(level, variance, own, placement.curve)
+        mastery(level, variance, own, placement.curves.of(EVERYONE))
         for level, own in zip(levels, sets, strict=True)
     ]
     unknown = np.full_like(offset, np.nan)

@@ -27,7 +27,7 @@ class Placement:
 
     bank: Bank
     scale: Scale
-    curve: Curve
+    curves: Curve  # with slopes for each view
     difficulty: np.ndarray  # (views, problems), logits
     variance: np.ndarray
     vectors: np.ndarray
@@ -107,7 +107,8 @@ class Placement:
         """(students, problems). Column 0 of `offset` is the ability, whose `variance` is given."""
         view = folds_of(student_keys)
         placed = self.difficulty[:, rows][view], self.variance[:, rows][view]
-        return p_solve(offset, variance, self.bank.shares[rows], *placed, self.curve)
+        curve = self.curves.of(view[:, None])
+        return p_solve(offset, variance, self.bank.shares[rows], *placed, curve)
 
 
 def placement_of(course: Course) -> Placement:
@@ -125,8 +126,9 @@ def _load(
     tracing = Tracing.objects.defer("survey").filter(course=course).first()
     if tracing is None:
         unknown, nobody = np.full((FOLDS + 1, len(bank)), np.nan), np.zeros(len(bank), int)
+        curves = Curve(*np.ones((2, FOLDS + 1)))
         return Placement(
-            bank, Scale.COURSE, Curve(1, 1), unknown, unknown, unknown.T, nobody, nobody, nobody, {}
+            bank, Scale.COURSE, curves, unknown, unknown, unknown.T, nobody, nobody, nobody, {}
         )
     stored = safetensors.numpy.load(bytes(tracing.problems))
     rows = find(stored["id"], bank.ids[bank.main])
@@ -138,7 +140,7 @@ def _load(
     return Placement(
         bank,
         Scale[tracing.scale],
-        Curve(*tracing.curve),
+        Curve(*np.array(tracing.curve, np.float32)),
         np.ascontiguousarray(lined_up("difficulty", np.nan).T),
         np.ascontiguousarray(lined_up("variance", np.nan).T),
         lined_up("vectors", np.nan),

@@ -36,14 +36,14 @@ def course_rows(
     for done, part in enumerate(parts):
         progress("Tracing mastery", done, len(parts))
         trace = next(traces)
-        survey, curve = trace.survey, trace.curve
-        references = choose_references(bank, survey.difficulty[EVERYONE], attempted, references)
+        survey, curves = trace.survey, trace.curves
+        references = choose_references(bank, survey.placed[EVERYONE], attempted, references)
         masteries += list(mastery_rows(course, part, trace, references))
         surprises += trace.surprises()
         del trace  # before the next is made
     problems = _packed(
         id=bank.ids,
-        difficulty=survey.difficulty.T,
+        difficulty=survey.placed.T,
         variance=survey.variance.T,
         vectors=tracer.problem_vectors(parts[0].course.problems, survey),
         attempted=attempted,
@@ -56,7 +56,7 @@ def course_rows(
         submission_count=sum(len(part.work) for part in parts),
         version=version,
         scale=survey.scale.name,
-        curve=curve,
+        curve=np.array(curves).tolist(),
         references=references,
         survey=survey.to_bytes(),
         problems=problems,
@@ -81,8 +81,9 @@ def mastery_rows(
     if not (profiles := portraits.profiles()):
         return
     overall_set, *skill_sets = reference_difficulties(
-        bank, trace.survey.difficulty[EVERYONE], references
+        bank, trace.survey.placed[EVERYONE], references
     )
+    curve = trace.curves.of(EVERYONE)
     ability, variance = np.array([(p.ability, p.variance) for p in profiles]).T
     records = np.zeros((len(profiles), len(bank.skills)), SKILL_RECORD)
     records["skill"] = skill_ids = np.array([skill.pk for skill in bank.skills], np.int64)
@@ -91,8 +92,8 @@ def mastery_rows(
     records["evidence"] = [profile.evidence for profile in profiles]
     for index, reference in enumerate(skill_sets):
         level = ability + records["offset"][:, index]
-        records["mastery"][:, index] = mastery(level, variance, reference, trace.curve)
-    overall = mastery(ability, variance, overall_set, trace.curve)
+        records["mastery"][:, index] = mastery(level, variance, reference, curve)
+    overall = mastery(ability, variance, overall_set, curve)
 
     utc_offset = timezone.now().astimezone(ZoneInfo(course.time_zone)).utcoffset()
     histories = portraits.histories(utc_offset.total_seconds() if utc_offset else 0)
