@@ -14,7 +14,7 @@ from benchmarks.peers.bert_plus import BertPlus
 from benchmarks.peers.difficulty_trees import Answers, lightgbm_tfidf, xgboost
 from benchmarks.problem_sets import ProblemSet
 from benchmarks.starter_difficulty import trained
-from difficulty.calibration import Calibration, level_chances, on_scale
+from difficulty.calibration import Calibration, on_scale
 from difficulty.cbert import PRESETS, CBert
 from difficulty.cbert_training import run_cbert
 from difficulty.encoders import EncoderSource
@@ -22,6 +22,7 @@ from difficulty.estimator import Estimator
 from difficulty.features import tag_of
 from difficulty.plain import PlainModel
 from difficulty.problems import LEVELS, Estimate
+from difficulty.quantiles import NORMAL, level_chances
 from difficulty.training import adapt_levels, assemble
 
 _COLUMNS = ("Model", "AUC", "Accuracy", "Macro-F1", "Rating error", "Range covers")
@@ -56,10 +57,11 @@ def _report_estimates(name: str, test: ProblemSet, estimates: Sequence[Estimate]
 
 
 def _alone(model: CBert, held_out: ProblemSet, test: ProblemSet) -> Answers:
-    """C-BERT with no blend, calibrated as the estimator is."""
-    fit = Calibration.fit(run_cbert(model, held_out.readings)[0][:, :1], held_out.rating)
-    ratings = [on_scale(fit.blend(guess)) for guess in run_cbert(model, test.readings)[0][:, :1]]
-    chances = [level_chances(rating, fit.margin(rating), len(LEVELS)) for rating in ratings]
+    """C-BERT with no blend, calibrated as the estimator is, with a bell curve for its doubt."""
+    known, unknown = (run_cbert(model, part.readings)[0][:, :1] for part in (held_out, test))
+    fit = Calibration.fit(known, np.tile(NORMAL, (len(known), 1)), held_out.rating)
+    ratings = [on_scale(fit.blend(guess)) for guess in unknown]
+    chances = [level_chances(r + fit.stretch(r) * NORMAL, len(LEVELS)) for r in ratings]
     return Answers(np.array(chances), np.array(ratings))
 
 
@@ -142,6 +144,7 @@ def ablations(problems: ProblemSet) -> None:
         ("no text", CBert, replace(_SHORT, use_text=False)),
         ("no features", CBert, replace(_SHORT, use_features=False)),
         ("no coupling", CBert, replace(_SHORT, use_coupling=False)),
+        ("stop words dropped", CBert, replace(_SHORT, keep_stop_words=False)),
         ("BERT+", BertPlus, _SHORT),
         ("pre-trained on solutions first", CBert, replace(_SHORT, pretraining_epochs=1)),
     ):

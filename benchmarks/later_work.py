@@ -69,7 +69,7 @@ def _estimates(folder: Path, keys: list[str], is_new: np.ndarray) -> np.ndarray:
     model = PlainModel()
     model.fit(*problems[~is_wanted].rated())
     wanted = problems[is_wanted]
-    guesses = model.rate([reading.without("tags") for reading in wanted.readings])
+    guesses = model.rate([reading.without("tags") for reading in wanted.readings])[0]
     by_key = dict(zip(wanted.key, guesses, strict=True))
     return np.array([by_key.get(key, np.nan) for key in keys])
 

@@ -1,50 +1,57 @@
-"""Blends the models' ratings and sets a range, both from problems that neither trained on."""
+"""Blends the models' ratings and scales the range, both on problems that neither trained on."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import nnls
-from scipy.special import ndtr, ndtri
+from scipy.optimize import least_squares
 
-from difficulty.problems import HIGHEST_RATING, LOWEST_RATING, level_bounds
+from difficulty.problems import HIGHEST_RATING, LOWEST_RATING
+from difficulty.quantiles import COVERAGE, HIGH, LOW
 
-COVERAGE = 0.8
-_Z = float(ndtri(0.5 + COVERAGE / 2))
+_TYPICAL = 1800
+_SMALL_ERROR = 50  # larger errors count in proportion, so that the blend stays a median
+_FEWEST_A_KNOT = 400
 
 
 @dataclass(frozen=True)
 class Calibration:
     weights: list[float]  # one per model
     shift: float
-    knots: list[float]  # the margin is interpolated between these ratings
-    margins: list[float]
+    knots: list[float]  # the stretch is interpolated between these ratings
+    stretches: list[float]
 
     @classmethod
-    def fit(cls, guesses: np.ndarray, ratings: np.ndarray) -> "Calibration":
-        """`guesses` is (problems, models)."""
-        weights = nnls(guesses - guesses.mean(0), ratings - ratings.mean())[0]
-        shift = ratings.mean() - guesses.mean(0) @ weights
-        blended = (guesses @ weights + shift).clip(LOWEST_RATING, HIGHEST_RATING)
-        errors = np.abs(blended - ratings)
-        bins = np.array_split(np.argsort(blended), np.clip(len(ratings) // 150, 1, 5))
+    def fit(cls, guesses: np.ndarray, offsets: np.ndarray, ratings: np.ndarray) -> "Calibration":
+        """`guesses` is (problems, models), and `offsets` (problems, quantiles)."""
+        count = guesses.shape[1]
+        design = np.column_stack([guesses - _TYPICAL, np.full(len(ratings), 100)])
+
+        def blend(values: np.ndarray) -> np.ndarray:
+            return (design @ values + _TYPICAL).clip(LOWEST_RATING, HIGHEST_RATING)
+
+        best = least_squares(
+            lambda values: blend(values) - ratings,
+            [1 / count] * count + [0],
+            bounds=([0] * count + [-np.inf], np.inf),
+            loss="soft_l1",
+            f_scale=_SMALL_ERROR,
+        ).x
+        weights, blended = best[:-1], blend(best)
+        needed = ((ratings - blended)[:, None] / offsets[:, [LOW, HIGH]]).max(1)
+        bins = np.array_split(np.argsort(blended), max(len(ratings) // _FEWEST_A_KNOT, 1))
         return cls(
             weights.tolist(),
-            float(shift),
+            float(100 * best[-1] + _TYPICAL * (1 - weights.sum())),
             [float(np.median(blended[rows])) for rows in bins],
-            [float(np.quantile(errors[rows], COVERAGE)) for rows in bins],
+            [max(float(np.quantile(needed[rows], COVERAGE)), 0.01) for rows in bins],
         )
 
     def blend(self, guesses: np.ndarray) -> float:
         return float(guesses @ self.weights + self.shift)
 
-    def margin(self, rating: float) -> float:
-        """Half the width of the range."""
-        return max(float(np.interp(rating, self.knots, self.margins)), 1.0)
-
-
-def level_chances(rating: float, margin: float, count: int) -> np.ndarray:
-    below = ndtr((np.array(level_bounds(count)) - rating) / margin * _Z)
-    return np.diff(below, prepend=0, append=1)
+    def stretch(self, rating: float) -> float:
+        """What the offsets must be multiplied by, for the range to cover as often as it says."""
+        return float(np.interp(rating, self.knots, self.stretches))
 
 
 def on_scale(rating: float) -> int:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
@@ -29,13 +30,14 @@ CLS_COUNT = 2
 class CBertConfig:
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     code_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    layers: int = 4
-    text_tokens: int = 192
-    code_tokens: int = 320
+    layers: int = 3
+    text_tokens: int = 320
+    code_tokens: int = 288
     rank: int | None = 32  # None trains every weight
     pretraining_epochs: int = 0
-    epochs: int = 2
-    learning_rate: float = 4e-4
+    epochs: int = 3
+    learning_rate: float = 7e-4
+    keep_stop_words: bool = True
     # The paper's four ablations.
     use_text: bool = True
     use_code: bool = True
@@ -53,6 +55,7 @@ PRESETS = {
         code_tokens=510,
         rank=None,
         pretraining_epochs=3,
+        epochs=2,
         learning_rate=3e-5,
     ),
 }
@@ -172,10 +175,9 @@ class CBert(nn.Module):
 
     def tokenise(self, readings: Sequence[Reading]) -> tuple[Tokens, Tokens]:
         config = self.config
-        texts = [
-            [Token(word, TokenType.SPECIAL) for word in reading.text.split() if config.use_text]
-            for reading in readings
-        ]
+        dropped = () if config.keep_stop_words else ENGLISH_STOP_WORDS
+        words = [reading.text.split() if config.use_text else [] for reading in readings]
+        texts = [[Token(w, TokenType.SPECIAL) for w in row if w not in dropped] for row in words]
         codes = [reading.code if config.use_code else [] for reading in readings]
         return self.text.batch(texts, config.text_tokens), self.code.batch(
             codes, config.code_tokens
@@ -216,7 +218,10 @@ class CBert(nn.Module):
         mean, spread = (
             moments(pooled, given) if self.training else (self.pooled_mean, self.pooled_spread)
         )
-        pooled = (given * (pooled - mean) / spread).flatten(1)  # (B, 2D)
+        return self.judge((given * (pooled - mean) / spread).flatten(1), readings)
+
+    def judge(self, pooled: Tensor, readings: Sequence[Reading]) -> Output:
+        """`pooled` is (B, 2D), and zero for a side that says nothing."""
         features = torch.from_numpy(np.stack([r.features for r in readings])).to(self.feature_mean)
         features = (features - self.feature_mean) / self.feature_spread * self.config.use_features
         with torch.autocast(pooled.device.type, enabled=False):

@@ -1,6 +1,7 @@
 """Trains C-BERT, and runs it over many problems."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from difficulty.problems import (
 )
 
 _LEVEL_WEIGHT, _TAG_WEIGHT, _SIDE_WEIGHT = 0.3, 0.1, 0.7
+_HEAD_EPOCHS, _HEAD_RATE = 8, 2e-3
 _MASKED_SHARE = 0.15
 _SAMPLE = 256  # problems that the trained model's mean states are measured on
 
@@ -41,10 +43,11 @@ def fit_cbert(
     levels = torch.tensor([level_index(rating) for rating in ratings], device=device)
     tags = torch.from_numpy(np.stack([reading.tags for reading in readings])).to(device)
 
-    def loss(rows: np.ndarray, random: np.random.Generator) -> Tensor:
+    def loss(rows: np.ndarray, random: np.random.Generator, encode: bool = True) -> Tensor:
         shown = [hide_at_random(readings[row], random) for row in rows]
+        silent = targets.new_zeros(len(rows), 2 * model.text.width)
         with _mixed_precision(device):
-            output = model(shown)
+            output = model(shown) if encode else model.judge(silent, shown)
         wanted = targets[rows, None].expand_as(output.ratings)
         errors = functional.smooth_l1_loss(output.ratings, wanted, beta=0.5, reduction="none")
         tagged = tags[rows].any(1, keepdim=True).float()
@@ -65,6 +68,12 @@ def fit_cbert(
     model.train()
     if config.pretraining_epochs:
         _pretrain(model, readings, descent("Pre-training", config.pretraining_epochs, "masked"))
+    # The MLP needs more steps than the encoders can afford, so it starts on the features alone.
+    nn.init.zeros_(model.head.get_parameter("1.weight")[:, : 2 * model.text.width])
+    Descent("Training the MLP", _HEAD_EPOCHS, _HEAD_RATE, progress=progress).run(
+        _trained(model.head), len(readings), partial(loss, encode=False)
+    )
+    model.zero_grad()
     descent("Training C-BERT", config.epochs, "rated").run(_trained(model), len(readings), loss)
     model.eval()
     sample = [readings[row] for row in random.permutation(len(readings))[:_SAMPLE]]

@@ -1,4 +1,4 @@
-"""The gradient descent that both of C-BERT's stages run. It can stop and resume."""
+"""The gradient descent that each of C-BERT's stages runs. It can stop and resume."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib import resources
+from typing import NamedTuple
 
 import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
 
-from difficulty.calibration import Calibration, level_chances, on_scale
+from difficulty.calibration import Calibration, on_scale
 from difficulty.cbert import CBert, CBertConfig
 from difficulty.cbert_training import run_cbert
 from difficulty.encoders import EncoderSource
@@ -20,8 +21,10 @@ from difficulty.features import FEATURE_COUNT, TAGS, Reading, read
 from difficulty.levels import LevelModel
 from difficulty.plain import PlainModel
 from difficulty.problems import LEVELS, Estimate, Problem, Progress, no_progress
+from difficulty.quantiles import HIGH, LOW, level_chances
+from difficulty.upgrades import from_format_1
 
-FORMAT = 1
+FORMAT = 2
 STARTER_FILE = resources.files("difficulty") / "starter.safetensors"
 LIKELY_TAG = 0.4
 _UNFAMILIAR_WIDENING = 1.5  # a judgement: no unfamiliar problems with ratings were to be had
@@ -31,6 +34,12 @@ _CHUNK = 128
 def case_of(with_cbert: bool, with_solution: bool) -> str:
     """Each case has its own blend and range."""
     return f"{'blend' if with_cbert else 'plain'}/{'solution' if with_solution else 'statement'}"
+
+
+class Guesses(NamedTuple):
+    ratings: np.ndarray  # (problems, models): the plain model's, then C-BERT's
+    offsets: np.ndarray  # (problems, quantiles)
+    tags: np.ndarray  # (problems, tags), chances
 
 
 @dataclass
@@ -57,13 +66,12 @@ class Estimator:
         cbert.load_state_dict(cbert.state_dict() | self.cbert_weights)
         self.cbert = cbert.to(device).eval()
 
-    def guesses(self, readings: Sequence[Reading]) -> tuple[np.ndarray, np.ndarray]:
-        """Ratings (problems, models), the plain model's then C-BERT's, and each tag's chance."""
-        plain = self.plain.rate(readings)
+    def guesses(self, readings: Sequence[Reading]) -> Guesses:
+        plain, offsets = self.plain.rate(readings)
         if not self.cbert:
-            return plain[:, None], np.zeros((len(readings), len(TAGS)))
+            return Guesses(plain[:, None], offsets, np.zeros((len(readings), len(TAGS))))
         ratings, tags = run_cbert(self.cbert, readings)
-        return np.column_stack([plain, ratings]), tags
+        return Guesses(np.column_stack([plain, ratings]), offsets, tags)
 
     def calibration(self, reading: Reading) -> Calibration:
         return self.calibrations[case_of(self.cbert is not None, bool(reading.code))]
@@ -96,7 +104,7 @@ class Estimator:
 
     def _estimate(self, problems: Sequence[Problem], levels: list[str]) -> Iterator[Estimate]:
         readings = [read(problem) for problem in problems]
-        guesses, tags = self.guesses(readings)
+        guesses, offsets, tags = self.guesses(readings)
         blended = self.blend(readings, guesses)
         ratings = blended + self.correction_inputs(readings, blended) @ self.correction
         learned = None
@@ -106,15 +114,13 @@ class Estimator:
         for row, (problem, reading) in enumerate(zip(problems, readings, strict=True)):
             rating = on_scale(ratings[row])
             caution = self.familiarity.caution(problem, reading, rarity[row])
-            margin = self.calibration(reading).margin(rating)
-            margin *= _UNFAMILIAR_WIDENING if caution else 1
-            chances = (
-                level_chances(rating, margin, len(levels)) if learned is None else learned[row]
-            )
+            stretch = self.calibration(reading).stretch(rating)
+            quantiles = rating + offsets[row] * stretch * (_UNFAMILIAR_WIDENING if caution else 1)
+            chances = level_chances(quantiles, len(levels)) if learned is None else learned[row]
             yield Estimate(
                 rating,
-                on_scale(rating - margin),
-                on_scale(rating + margin),
+                on_scale(quantiles[LOW]),
+                on_scale(quantiles[HIGH]),
                 dict(zip(levels, chances.tolist(), strict=True)),
                 tuple(TAGS[tag] for tag in np.argsort(-tags[row]) if tags[row, tag] >= LIKELY_TAG),
                 why[row],
@@ -144,12 +150,14 @@ class Estimator:
     def from_bytes(cls, data: bytes) -> "Estimator":
         tensors = safetensors.torch.load(data)
         header = json.loads(tensors.pop("header").numpy().tobytes())
-        if header["format"] != FORMAT:
-            raise ValueError(f"its format is {header['format']}, and this release reads {FORMAT}")
+        if header["format"] > FORMAT:
+            raise ValueError(f"its format, {header['format']}, is from a later release")
         parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
         for path, value in tensors.items():
             part, name = path.split("/")
             parts[part][name] = value
+        if header["format"] == 1:
+            parts["plain"] = from_format_1(header, parts["plain"])
         plain = PlainModel().eval()
         plain.load_state_dict(parts["plain"])
         if level_model := header["levels"] and LevelModel(header["levels"]):

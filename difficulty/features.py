@@ -66,10 +66,10 @@ class Reading:
 HIDE_CHANCE = {"code": 0.15, "limits": 0.2, "samples": 0.2, "tags": 0.3}
 
 
-def hide_at_random(reading: Reading, random: np.random.Generator) -> Reading:
-    if random.random() < 0.08:
-        return reading.without(*HIDE_CHANCE)
-    return reading.without(*(name for name, p in HIDE_CHANCE.items() if random.random() < p))
+def hide_at_random(reading: Reading, random: np.random.Generator, keep: str = "") -> Reading:
+    hides_all = random.random() < 0.08
+    hidden = [name for name, p in HIDE_CHANCE.items() if hides_all or random.random() < p]
+    return reading.without(*(name for name in hidden if name != keep))
 
 
 def read(problem: Problem) -> Reading:

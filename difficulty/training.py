@@ -29,19 +29,25 @@ Rated = tuple[Sequence[Reading], np.ndarray]
 
 
 def assemble(cbert: CBert, training: Rated, held_out: Rated) -> Estimator:
-    """Trains the plain model beside a trained C-BERT, and calibrates on problems with solutions."""
+    """Trains the plain model beside a trained C-BERT, and calibrates on problems with solutions.
+
+    The plain model is cheap, so once calibrated it is trained again with the held-out problems.
+    """
     torch.manual_seed(0)
-    plain = PlainModel()
-    plain.fit(*training)
-    estimator = Estimator(plain, cbert.config, cbert.trained_weights(), cbert=cbert)
+    estimator = Estimator(PlainModel(), cbert.config, cbert.trained_weights(), cbert=cbert)
+    estimator.plain.fit(*training)
     readings, ratings = held_out
-    estimator.familiarity = Familiarity.fit(plain.lexical, readings)
+    estimator.familiarity = Familiarity.fit(estimator.plain.lexical, readings)
     for with_solution in (True, False):
         shown = readings if with_solution else [r.without("code", "tags") for r in readings]
-        guesses = estimator.guesses(shown)[0]
+        guesses, offsets, _ = estimator.guesses(shown)
         for with_cbert in (True, False):
-            calibration = Calibration.fit(guesses if with_cbert else guesses[:, :1], ratings)
+            calibration = Calibration.fit(
+                guesses if with_cbert else guesses[:, :1], offsets, ratings
+            )
             estimator.calibrations[case_of(with_cbert, with_solution)] = calibration
+    estimator.plain = PlainModel()
+    estimator.plain.fit([*training[0], *readings], np.r_[training[1], ratings])
     return estimator
 
 
@@ -96,5 +102,5 @@ def _read_and_blend(
     for start in range(0, len(problems), 64):
         progress("Reading the labelled problems", start, len(problems))
         readings += [read(problem) for problem in problems[start : start + 64]]
-        guesses.append(estimator.guesses(readings[start:])[0])
+        guesses.append(estimator.guesses(readings[start:]).ratings)
     return readings, estimator.blend(readings, np.concatenate(guesses))

@@ -65,14 +65,17 @@ def test_a_stopped_training_resumes_to_the_same_weights(tiny, readings, tmp_path
     monkeypatch.setattr(descent, "_SAVE_EVERY", 2)
     data, steps = (readings[:48], np.linspace(800, 2400, 48)), []
 
+    def note(stage, done, total):
+        steps.extend([done] * (stage == "Training C-BERT"))
+
     def stop(stage, done, total):
-        if done == 5:
+        if (stage, done) == ("Training C-BERT", 5):
             raise KeyboardInterrupt
 
     unbroken, resumed = build(tiny), build(tiny)
     fit_cbert(unbroken, *data)
     with pytest.raises(KeyboardInterrupt):
         fit_cbert(build(tiny), *data, stop, tmp_path)
-    fit_cbert(resumed, *data, lambda stage, done, total: steps.append(done), tmp_path)
+    fit_cbert(resumed, *data, note, tmp_path)
     assert steps == [5, 6]
     torch.testing.assert_close(resumed.trained_weights(), unbroken.trained_weights())

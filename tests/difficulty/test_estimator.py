@@ -70,7 +70,7 @@ def test_it_adapts_to_a_courses_ratings_and_levels_and_survives_saving():
 
 
 def test_each_encoder_has_learned_something_of_its_own(estimator):
-    guesses, tags = estimator.guesses([read(problem) for problem in PROBLEMS])
+    guesses, _, tags = estimator.guesses([read(problem) for problem in PROBLEMS])
     for alone in guesses.T:
         assert spearmanr(alone, RATINGS)[0] > 0.3
         assert alone.std() > 50

@@ -12,11 +12,10 @@ from difficulty.problems import Progress
 from upsolve.common import frames
 from upsolve.courses.models import Course
 from upsolve.courses.services import mark_stale
-from upsolve.estimates.estimators import MODEL, load_estimator, plain_estimator
+from upsolve.estimates.estimators import digest_in_service, load_estimator, plain_estimator
 from upsolve.estimates.models import Estimate
 from upsolve.jobs.models import Job
 from upsolve.jobs.services import job_enqueue
-from upsolve.jobs.versions import version_in_service
 from upsolve.problems.models import Problem
 
 # More than this would hold up the short queue, so C-BERT reads them in a long job.
@@ -58,17 +57,12 @@ def _wanted(course: Course) -> QuerySet[Problem]:
 def _estimate(
     course: Course, problems: QuerySet[Problem], progress: Progress, is_long_job: bool
 ) -> str:
-    version, stored = (
-        version_in_service(course, MODEL),
-        Estimate.objects.filter(problem__course=course),
-    )
+    model, stored = digest_in_service(course), Estimate.objects.filter(problem__course=course)
     current = stored.filter(used_encoders=True) if is_long_job else stored
     fingerprints, due = dict(current.values_list("problem", "fingerprint")), {}
     for problem in problems:
         fields = inputs_of(problem)
-        fingerprint = hashlib.sha256(
-            repr((fields, course.levels, version and version.sha256)).encode()
-        )
+        fingerprint = hashlib.sha256(repr((fields, course.levels, model)).encode())
         if fingerprints.get(problem.pk) != fingerprint.hexdigest():
             due[problem.pk] = fields, fingerprint.hexdigest()
     if not due:
