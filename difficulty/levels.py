@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_predict
 from torch import Tensor, nn
 
 from difficulty.features import FEATURE_COUNT, Reading
-from difficulty.lexical import VIEW_COUNT, Lexical
+from difficulty.lexical import VIEW_COUNT, Lexical, as_shown
 from difficulty.problems import standardise_rating
 
 FEWEST_A_LEVEL = 5
@@ -32,26 +32,36 @@ class LevelModel(nn.Module):
         self.linear = nn.Linear(size, len(names)).requires_grad_(False)
 
     def fit(self, readings: Sequence[Reading], ratings: np.ndarray, labels: np.ndarray) -> float:
-        """`labels` index `names`, each FEWEST_A_LEVEL times or more. Gives held-out accuracy."""
-        marks = np.eye(len(self.names))[labels]
-        inputs = _inputs(readings, ratings, self.lexical.fit(readings, marks - marks.mean(0)))
+        """`labels` index `names`, each FEWEST_A_LEVEL times or more. Gives held-out accuracy.
+
+        `readings` and `ratings` hold each problem twice: as given, then without its solution.
+        """
+        marks, count = np.eye(len(self.names))[labels], len(labels)
+        scores = self.lexical.fit(readings[:count], marks - marks.mean(0))
+        inputs = _inputs(readings, ratings, as_shown(np.tile(scores, (2, 1)), readings))
         self.centre = torch.from_numpy(inputs.mean(0)).float()
         inputs = inputs - inputs.mean(0)
-        folds = StratifiedKFold(FEWEST_A_LEVEL, shuffle=True, random_state=0)
+        folds, twice = paired_folds(labels), np.tile(labels, 2)
         regression, penalties = LogisticRegression(solver="newton-cg"), {"C": [0.03, 0.1, 0.3, 1]}
         search = GridSearchCV(regression, penalties, scoring="neg_log_loss", cv=folds)
-        best = search.fit(inputs, labels).best_estimator_
+        best = search.fit(inputs, twice).best_estimator_
         # With two levels scikit-learn gives one row, the second level's against the first.
         for weights, fitted in (
             (self.linear.weight, best.coef_),
             (self.linear.bias, best.intercept_),
         ):
             weights.zero_()[-len(fitted) :] = torch.from_numpy(fitted)
-        return float(cross_val_score(best, inputs, labels, cv=folds).mean())
+        return float((cross_val_predict(best, inputs, twice, cv=folds)[:count] == labels).mean())
 
     def chances(self, readings: Sequence[Reading], ratings: np.ndarray) -> np.ndarray:
         inputs = torch.from_numpy(_inputs(readings, ratings, self.lexical.score(readings))).float()
         return self.linear(inputs - self.centre).softmax(-1).double().numpy()
+
+
+def paired_folds(labels: np.ndarray) -> list[tuple[np.ndarray, ...]]:
+    """Splits rows that hold each problem twice, and keeps a problem's two rows together."""
+    splits = StratifiedKFold(FEWEST_A_LEVEL, shuffle=True, random_state=0).split(labels, labels)
+    return [tuple(np.append(rows, rows + len(labels)) for rows in split) for split in splits]
 
 
 def _inputs(readings: Sequence[Reading], ratings: np.ndarray, scores: np.ndarray) -> np.ndarray:

@@ -79,6 +79,12 @@ class Lexical(nn.Module):
         return normalize(counts)
 
 
+def as_shown(scores: np.ndarray, readings: Sequence[Reading]) -> np.ndarray:
+    """Scores of whole problems, less those of the code where a reading hides it."""
+    is_shown = [[True] + [bool(reading.code)] * (VIEW_COUNT - 1) for reading in readings]
+    return scores * np.repeat(is_shown, scores.shape[1] // VIEW_COUNT, axis=1)
+
+
 def _ridge(vectors: sparse.csr_matrix, targets: np.ndarray) -> np.ndarray:
     ridge = Ridge(_PENALTY, fit_intercept=False, solver="lsqr", tol=1e-3).fit(vectors, targets)
     return ridge.coef_.reshape(-1, _BUCKETS).T

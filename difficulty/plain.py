@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from difficulty.features import FEATURE_COUNT, Reading, hide_at_random
-from difficulty.lexical import VIEW_COUNT, Lexical
+from difficulty.lexical import VIEW_COUNT, Lexical, as_shown
 from difficulty.problems import level_index, restore_rating, standardise_rating
 from difficulty.quantiles import CHANCES, MEDIAN, NORMAL, offsets_of
 from difficulty.trees import BoostedTrees
@@ -119,7 +119,5 @@ def _lexical_targets(readings: Sequence[Reading], ratings: np.ndarray) -> np.nda
 
 
 def _inputs(readings: Sequence[Reading], scores: np.ndarray) -> Tensor:
-    is_shown = [[True] + [bool(reading.code)] * (VIEW_COUNT - 1) for reading in readings]
-    shown = 3 * scores * np.repeat(is_shown, SCORES_A_VIEW, axis=1)
     features = np.stack([reading.features for reading in readings])
-    return torch.from_numpy(np.column_stack([features, shown])).float()
+    return torch.from_numpy(np.column_stack([features, 3 * as_shown(scores, readings)])).float()

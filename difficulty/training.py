@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
-from sklearn.linear_model import RidgeCV
-from sklearn.model_selection import KFold, cross_val_predict
+from sklearn.linear_model import Ridge, RidgeCV
+from sklearn.model_selection import cross_val_predict
 
 from difficulty.calibration import Calibration
 from difficulty.cbert import CBert
 from difficulty.estimator import Estimator, case_of
 from difficulty.explanations import Familiarity
-from difficulty.features import Reading, read
-from difficulty.levels import LevelModel
+from difficulty.features import Reading, hide_at_random, read
+from difficulty.levels import LevelModel, paired_folds
 from difficulty.plain import PlainModel
 from difficulty.problems import (
     HIGHEST_RATING,
@@ -68,14 +68,16 @@ def adapt_ratings(
 ) -> Adaptation:
     """Fits a linear correction: a course has too few rated problems to retrain encoders on."""
     readings, blended = _read_and_blend(estimator, problems, progress)
-    design = estimator.correction_inputs(readings, blended)
-    ridge = RidgeCV(np.logspace(1, 5, 9), fit_intercept=False)
-    folds = KFold(5, shuffle=True, random_state=0)
-    corrected = blended + cross_val_predict(ridge, design, ratings - blended, cv=folds)
+    design, count = estimator.correction_inputs(readings, blended), len(problems)
+    misses, folds = np.tile(ratings, 2) - blended, paired_folds(np.zeros(count))
+    ridge = RidgeCV(np.logspace(1, 5, 9), scoring="neg_mean_absolute_error", cv=folds)
+    best = Ridge(ridge.fit(design, misses).alpha_)
+    corrected = blended + cross_val_predict(best, design, misses, cv=folds)
     errors = (
-        np.abs(r.clip(LOWEST_RATING, HIGHEST_RATING) - ratings).mean() for r in (blended, corrected)
+        np.abs(r[:count].clip(LOWEST_RATING, HIGHEST_RATING) - ratings).mean()
+        for r in (blended, corrected)
     )
-    correction = ridge.fit(design, ratings - blended).coef_
+    correction = np.append(ridge.intercept_ / design[0, 0], ridge.coef_[1:])
     return Adaptation(replace(estimator, correction=correction), *map(float, errors))
 
 
@@ -90,7 +92,7 @@ def adapt_levels(
     readings, blended = _read_and_blend(estimator, problems, progress)
     model = LevelModel(levels)
     accuracy = model.fit(readings, blended, labels)
-    by_bands = np.array([level_index(rating, len(levels)) for rating in blended])
+    by_bands = np.array([level_index(rating, len(levels)) for rating in blended[: len(labels)]])
     before = float((by_bands != labels).mean())
     return Adaptation(replace(estimator, level_model=model), before, 1 - accuracy)
 
@@ -98,9 +100,15 @@ def adapt_levels(
 def _read_and_blend(
     estimator: Estimator, problems: Sequence[Problem], progress: Progress
 ) -> tuple[list[Reading], np.ndarray]:
-    readings, guesses = [], []
-    for start in range(0, len(problems), 64):
-        progress("Reading the labelled problems", start, len(problems))
-        readings += [read(problem) for problem in problems[start : start + 64]]
-        guesses.append(estimator.guesses(readings[start:]).ratings)
+    """Each problem as given, then each again with no solution and other parts hidden.
+
+    Without the copies, a course whose labelled problems all have solutions would learn nothing
+    of a statement alone, and extrapolate wildly to one.
+    """
+    random, readings = np.random.default_rng(0), [read(problem) for problem in problems]
+    readings += [hide_at_random(reading.without("code"), random) for reading in readings]
+    guesses = []
+    for start in range(0, len(readings), 64):
+        progress("Reading the labelled problems", start, len(readings))
+        guesses.append(estimator.guesses(readings[start : start + 64]).ratings)
     return readings, estimator.blend(readings, np.concatenate(guesses))

@@ -69,6 +69,19 @@ def test_it_adapts_to_a_courses_ratings_and_levels_and_survives_saving():
     assert np.mean(np.array(names)[labels] == chosen) > 0.7
 
 
+@pytest.mark.parametrize("labelled_with_solutions", [True, False])
+def test_what_a_course_taught_it_holds_with_and_without_a_solution(labelled_with_solutions):
+    whole = [problem for problem in PROBLEMS if problem.solution]
+    wanted = RATINGS[[bool(problem.solution) for problem in PROBLEMS]] + 600
+    bare, names = [Problem(problem.statement) for problem in whole], ["first year", "contest"]
+    labelled, asked = (whole, bare) if labelled_with_solutions else (bare, whole)
+    adapted = adapt_ratings(Estimator.starter(), labelled, wanted).estimator
+    assert abs(np.mean(ratings(adapted, asked) - wanted)) < 150
+    labels = (np.median(wanted) < wanted).astype(int)
+    levelled = adapt_levels(adapted, labelled, names, labels).estimator
+    assert 0.25 < np.mean([e.level == "contest" for e in levelled.estimate(asked, names)]) < 0.75
+
+
 def test_each_encoder_has_learned_something_of_its_own(estimator):
     guesses, _, tags = estimator.guesses([read(problem) for problem in PROBLEMS])
     for alone in guesses.T:
