@@ -6,9 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from scipy.stats import spearmanr
-
-from tracing.evaluation import Scores
 
 _DRAWS = 200
 
@@ -65,11 +62,13 @@ def score_cells(outcome: np.ndarray, chance: np.ndarray, student: np.ndarray) ->
     return [
         with_interval(weighted_auc(outcome, chance), student),
         with_interval(lambda weights: float(np.average(losses, weights=weights)), student),
-        f"{Scores.of(outcome, chance).rmse:.3f}",
+        f"{np.sqrt(np.mean((outcome - chance) ** 2)):.3f}",
     ]
 
 
 def spearman_cell(estimate: np.ndarray, truth: np.ndarray) -> str:
+    from scipy.stats import spearmanr  # 100 MB, which would count towards each timed command
+
     def measure(weights: np.ndarray) -> float:
         return spearmanr(estimate.repeat(weights), truth.repeat(weights), nan_policy="omit")[0]
 

@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
-from importlib import resources
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
+from difficulty import STARTER_FILE
 from difficulty.calibration import Calibration, on_scale
 from difficulty.cbert import CBert, CBertConfig
 from difficulty.cbert_training import run_cbert
@@ -25,7 +25,6 @@ from difficulty.quantiles import HIGH, LOW, level_chances
 from difficulty.upgrades import from_format_1
 
 FORMAT = 2
-STARTER_FILE = resources.files("difficulty") / "starter.safetensors"
 LIKELY_TAG = 0.4
 _UNFAMILIAR_WIDENING = 1.5  # a judgement: no unfamiliar problems with ratings were to be had
 _CHUNK = 128

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.signal import lfilter
+from scipy.linalg.blas import dtbsv
 
 
 class Tally:
@@ -21,15 +21,13 @@ class Tally:
         self._position = np.concatenate([[0], position[order]])
         self._span = int(position.max(initial=0)) + 1
         self._keys = self._group * self._span + self._position
-        rows = np.arange(len(self._group))
-        before = np.maximum.accumulate(rows * (np.diff(self._group, prepend=-1) != 0)) - 1
-        self._sums = np.zeros((len(rows), len(columns)), np.float32)
+        continues = np.diff(self._group, append=-1) == 0
+        self._sums = np.zeros((len(self._group), len(columns)), np.float32)
         for index, (values, half_life) in enumerate(columns):
-            keep = 0.5 ** (1 / half_life)
-            # One filter runs across all groups; what earlier groups left in it is taken out.
-            sums = lfilter([1.0], [1.0, -keep], np.concatenate([[0.0], values[order]]))
-            carried = sums[before] * np.exp((rows - before) * np.log(keep))
-            self._sums[1:, index] = (sums - carried)[1:]
+            # sum[i] - keep * sum[i - 1] = value[i], within a group, is a banded triangular system.
+            bands = np.ones((len(continues), 2))
+            bands[:, 1] = -(0.5 ** (1 / half_life)) * continues
+            self._sums[:, index] = dtbsv(1, bands.T, np.append(0.0, values[order]), lower=1, diag=1)
 
     def at(self, group: np.ndarray, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sums up to and including each position, and where the last row was (0 if none)."""

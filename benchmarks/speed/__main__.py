@@ -50,9 +50,11 @@ def main() -> None:
             site.serve()
             site.wait_for_jobs()
             for measure in (
+                serving.web_memory,
                 serving.pages,
                 serving.heatmap,
                 serving.pushes,
+                serving.refresh,
                 serving.practice_during_training,
                 serving.web_memory,
             ):

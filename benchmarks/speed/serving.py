@@ -91,6 +91,16 @@ def pushes(site: Site) -> None:
     )
 
 
+def refresh(site: Site) -> None:
+    """Choosing a model has the worker trace everyone again. Ladders are worked out on request."""
+    began = time.perf_counter()
+    site.api.post("models/use/", json={"model": "tracing", "number": 0})
+    while site.api.get("").json()["stale"]:
+        time.sleep(0.1)
+    row("refresh every student, in the running worker", f"{time.perf_counter() - began:.1f} s")
+    site.wait_for_jobs()
+
+
 def practice_during_training(site: Site) -> None:
     """Each student loads the page about every ten seconds. An error ends the benchmark."""
     job = site.api.post("jobs/", json={"kind": "train-tracing"}).json()["id"]
@@ -114,7 +124,8 @@ def practice_during_training(site: Site) -> None:
 
 def web_memory(site: Site) -> None:
     status = Path(f"/proc/{site.server.pid}/status").read_text()
-    now, peak = (
-        int(re.findall(rf"{name}:\s+(\d+)", status)[0]) / 1024 for name in ("VmRSS", "VmHWM")
+    now, files, peak = (
+        int(re.findall(rf"{name}:\s+(\d+)", status)[0]) / 1024
+        for name in ("VmRSS", "RssFile", "VmHWM")
     )
-    row("web process after all of this", f"{now:.0f} MB, peak {peak:.0f}")
+    row("web process", f"{now:.0f} MB, of which {files:.0f} is shared code; peak {peak:.0f}")

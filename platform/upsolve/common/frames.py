@@ -1,6 +1,7 @@
 """Moves many rows between the database and Polars, without a model instance for each."""
 
 from contextlib import suppress
+from itertools import chain, groupby
 from typing import Any
 
 import polars as pl
@@ -11,6 +12,7 @@ from django.db.models.functions import Cast
 
 TIME = pl.Datetime("us", "UTC")
 _BATCH = 50_000
+_MOST_PARAMETERS = 999  # in a statement, in the oldest SQLite that Django supports
 # Both databases store and give back UTC in this form; PostgreSQL adds "+00".
 _STORED_TIME = "%Y-%m-%d %H:%M:%S"
 
@@ -20,12 +22,15 @@ def read(rows: QuerySet[Any], **columns: Any) -> pl.DataFrame:
     times = [name for name, kind in columns.items() if kind == TIME]
     selected = [Cast(name, TextField()) if name in times else name for name in columns]
     raw = columns | dict.fromkeys(times, pl.String)
-    parts = [pl.DataFrame(schema=raw)]
+    parts = []
     with suppress(EmptyResultSet), connection.cursor() as cursor:
         cursor.execute(*rows.values_list(*selected).query.sql_with_params())
         while batch := cursor.fetchmany(_BATCH):
             parts.append(pl.DataFrame(batch, schema=raw, orient="row"))
-    return pl.concat(parts, rechunk=True).with_columns(
+    table = pl.concat(parts or [pl.DataFrame(schema=raw)], rechunk=True)
+    if not times:
+        return table
+    return table.with_columns(
         pl.col(times)
         .str.strip_suffix("+00")
         .str.to_datetime(f"{_STORED_TIME}%.f", time_unit="us", time_zone="UTC")
@@ -34,17 +39,34 @@ def read(rows: QuerySet[Any], **columns: Any) -> pl.DataFrame:
 
 def insert(model: type[Model], rows: pl.DataFrame) -> None:
     """Columns are named as in the table. Each batch commits alone, to let other writers in."""
-    quote = connection.ops.quote_name
-    target = f"{quote(model._meta.db_table)} ({', '.join(map(quote, rows.columns))})"
     for batch in rows.iter_slices(_BATCH):
         with transaction.atomic(), connection.cursor() as cursor:
             if connection.vendor == "postgresql":
+                target = _target(model, batch.columns)
                 with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
                     copy.write(batch.write_csv(include_header=False, quote_style="non_numeric"))
             else:
-                cursor.execute("PRAGMA cache_size=-64000")  # holds the indexes' busy pages
-                marks = ", ".join(["%s"] * rows.width)
-                cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", _stored(batch))
+                _insert_in_sqlite(cursor, model, _stored(batch))
+
+
+def _insert_in_sqlite(cursor: Any, model: type[Model], rows: pl.DataFrame) -> None:
+    """Binding is half the cost, so a statement takes many rows and each shared value once."""
+    shared = [name for name in rows.columns[1:] if rows[name].eq_missing(rows[name][0]).all()]
+    own, same = rows.drop(shared), [rows[name][0] for name in shared]
+    opening = f"INSERT INTO {_target(model, own.columns + shared)} SELECT *{', %s' * len(same)}"
+    values, marks = list(chain.from_iterable(own.rows())), f"({', '.join(['%s'] * own.width)})"
+    if len(rows) == _BATCH:  # not for a push: each web thread would keep such a cache
+        cursor.execute("PRAGMA cache_size=-64000")  # holds the indexes' busy pages
+    size = (_MOST_PARAMETERS - len(same)) // own.width * own.width
+    chunks = (values[start : start + size] for start in range(0, len(values), size))
+    for length, alike in groupby(chunks, len):
+        statement = f"{opening} FROM (VALUES {', '.join([marks] * (length // own.width))})"
+        cursor.executemany(statement, (same + chunk for chunk in alike))
+
+
+def _target(model: type[Model], columns: list[str]) -> str:
+    quote = connection.ops.quote_name
+    return f"{quote(model._meta.db_table)} ({', '.join(map(quote, columns))})"
 
 
 def update(model: type[Model], rows: pl.DataFrame) -> None:
@@ -54,7 +76,7 @@ def update(model: type[Model], rows: pl.DataFrame) -> None:
     changes = ", ".join(f"{quote(name)} = %s" for name in rows.columns[:-1])
     with connection.cursor() as cursor:
         statement = f"UPDATE {quote(model._meta.db_table)} SET {changes} WHERE id = %s"
-        cursor.executemany(statement, _stored(rows))
+        cursor.executemany(statement, _stored(rows).rows())
 
 
 def upsert(model: Any, rows: list[Any]) -> None:
@@ -66,11 +88,11 @@ def upsert(model: Any, rows: list[Any]) -> None:
     )
 
 
-def _stored(rows: pl.DataFrame) -> list[tuple[Any, ...]]:
+def _stored(rows: pl.DataFrame) -> pl.DataFrame:
     as_text = pl.col(TIME).dt.strftime(f"{_STORED_TIME}%.6f").str.strip_suffix(".000000")
     # sqlite3 binds an int far faster than a bool.
     flags = [pl.col(pl.Boolean).cast(pl.Int8)] * (connection.vendor == "sqlite")
-    return rows.with_columns(as_text, *flags).rows()
+    return rows.with_columns(as_text, *flags)
 
 
 def to_csv(rows: pl.DataFrame) -> str:

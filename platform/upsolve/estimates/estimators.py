@@ -1,6 +1,5 @@
 """Loads a course's estimator, and keeps it loaded for the next job."""
 
-import hashlib
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -8,11 +7,11 @@ from pathlib import Path
 from django.conf import settings
 
 from difficulty.encoders import EncoderSource, EncodersUnavailableError
-from difficulty.estimator import STARTER_FILE, Estimator
+from difficulty.estimator import Estimator
 from upsolve.courses.models import Course
 from upsolve.jobs.device import best_device
 from upsolve.jobs.models import ModelVersion
-from upsolve.jobs.versions import load_in_service, version_in_service
+from upsolve.jobs.versions import load_in_service
 
 MODEL = ModelVersion.Model.DIFFICULTY
 _starter = lru_cache(maxsize=1)(Estimator.starter)
@@ -32,17 +31,6 @@ def load_estimator(course: Course | None, download: bool) -> tuple[Estimator, st
             f"{str(error).rstrip('.')}. Estimates use word counts and code structure alone.",
         )
     return stored, ""
-
-
-def digest_in_service(course: Course) -> str:
-    """Changes with the model, whether by retraining or by a release's new starter."""
-    version = version_in_service(course, MODEL)
-    return version.sha256 if version else _starter_digest()
-
-
-@lru_cache(maxsize=1)
-def _starter_digest() -> str:
-    return hashlib.sha256(STARTER_FILE.read_bytes()).hexdigest()
 
 
 def plain_estimator(course: Course) -> Estimator:

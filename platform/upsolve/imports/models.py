@@ -1,3 +1,4 @@
+from functools import cache
 from typing import Any, ClassVar, Self, TypeVar
 
 from django.conf import settings
@@ -111,7 +112,13 @@ Row = TypeVar("Row", bound=models.Model)
 
 class PublishedManager(models.Manager[Row]):
     def get_queryset(self) -> models.QuerySet[Row]:
-        return super().get_queryset().exclude(batch__in=Import.objects.filter(is_published=False))
+        return _published(self.model).all()
+
+
+@cache
+def _published(model: type[Row]) -> models.QuerySet[Row]:
+    """Built once and copied, since building this takes longer than most queries do to run."""
+    return models.QuerySet(model).exclude(batch__in=Import.objects.filter(is_published=False))
 
 
 class Imported(models.Model):

@@ -43,14 +43,18 @@ def grid_at(grid: Grid, students: QuerySet[Student], time: float) -> Grid:
     offset, evidence = np.zeros_like(grid.offset), np.zeros_like(grid.evidence)
     variance, skills = np.zeros(len(rows)), np.array([s.pk for s in placement.bank.skills])
     stored_rows = Mastery.objects.filter(student__in=students).values_list("student", "history")
+    columns: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}  # by the skills that were traced
     for student, packed in stored_rows.iterator(100):
         history = safetensors.numpy.load(bytes(packed))
-        if (moment := np.searchsorted(history["time"], time) - 1) >= 0 and student in rows:
-            stored = np.append(0, find(history["skill"], skills) + 1)
-            is_known = np.append(True, stored[1:] > 0)
-            offset[rows[student]] = history["offsets"][moment, stored] * is_known
-            evidence[rows[student]] = history["evidence"][moment, stored] * is_known
-            variance[rows[student]] = history["variance"][moment]
+        if (moment := history["time"].searchsorted(time) - 1) >= 0 and student in rows:
+            traced = history["skill"].tobytes()
+            if traced not in columns:
+                stored = np.append(0, find(history["skill"], skills) + 1)
+                columns[traced] = stored, np.append(True, stored[1:] > 0)
+            row, (stored, is_known) = rows[student], columns[traced]
+            offset[row] = history["offsets"][moment][stored] * is_known
+            evidence[row] = history["evidence"][moment][stored] * is_known
+            variance[row] = history["variance"][moment]
     sets = reference_difficulties(
         placement.bank, placement.difficulty[EVERYONE], placement.references
     )

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from difficulty.problems import LOWEST_RATING
 from tracing.folds import EVERYONE, FOLDS, folds_of
 from tracing.profiles import margin_of, p_solve
 from tracing.scale import FEW_TRIES, Curve, Scale
+from upsolve.common.caching import LatestOnly
 from upsolve.courses.models import Course
 from upsolve.mastery.models import Tracing
 from upsolve.problems.bank import Bank, bank_of, find
@@ -112,16 +112,13 @@ class Placement:
 
 
 def placement_of(course: Course) -> Placement:
-    surveyed_at = (
-        Tracing.objects.filter(course=course).values_list("surveyed_at", flat=True).first()
-    )
-    return _load(course, course.created_at, course.shared_revision, surveyed_at)
+    # Not `surveyed_at`, which SQLite reaches only by reading through megabytes of arrays.
+    surveyed = list(Tracing.objects.filter(course=course).values_list("revision", flat=True))
+    return _load(course, course.created_at, course.shared_revision, *surveyed)
 
 
-@lru_cache(maxsize=16)
-def _load(
-    course: Course, created_at: datetime, revision: int, surveyed_at: datetime | None
-) -> Placement:
+@LatestOnly
+def _load(course: Course, *version: Any) -> Placement:
     bank = bank_of(course)
     tracing = Tracing.objects.defer("survey").filter(course=course).first()
     if tracing is None:

@@ -80,9 +80,8 @@ def _plans(
     students = enrolled(course) if ids is None else course.students.filter(pk__in=ids)
     grid = grid_of(placement, students)
     touched = touched_by(course, ids)
-    skips = frames.read(
-        Skip.objects.filter(student__in=students), student_id=pl.Int64, problem_id=pl.Int64
-    )
+    theirs = Skip.objects.filter(student__in=students if ids is None else ids)
+    skips = frames.read(theirs, student_id=pl.Int64, problem_id=pl.Int64)
     tried, solved, skipped = (
         _by_student(placement, rows) for rows in (touched, touched.filter("solved"), skips)
     )
@@ -145,12 +144,11 @@ def _kept_for_exams(course: Course) -> np.ndarray:
 
 
 def _by_student(placement: Placement, pairs: pl.DataFrame) -> dict[int, np.ndarray]:
-    rows = pairs.with_columns(row=placement.bank.main_rows(pairs["problem_id"].to_numpy()))
-    grouped = rows.group_by("student_id").agg("row")
-    return {
-        student: own.to_numpy()
-        for student, own in zip(grouped["student_id"], grouped["row"], strict=True)
-    }
+    student, problem = pairs["student_id"].to_numpy(), pairs["problem_id"].to_numpy()
+    order = np.argsort(student, kind="stable")
+    students, starts = np.unique(student[order], return_index=True)
+    groups = np.split(placement.bank.main_rows(problem[order]), starts)[1:]
+    return dict(zip(students.tolist(), groups, strict=True))
 
 
 def entry_of(placement: Placement, row: int, p_solve: float) -> dict[str, Any]:

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
 from tracing.profiles import skill_shares
 from upsolve.common import frames
+from upsolve.common.caching import LatestOnly
 from upsolve.courses.models import Course
 from upsolve.problems.models import Problem, Skill, TwinId
 
@@ -70,7 +71,7 @@ def bank_of(course: Course) -> Bank:
     return _load(course.pk, course.created_at, course.shared_revision)
 
 
-@lru_cache(maxsize=16)
+@LatestOnly
 def _load(course: int, created_at: datetime, revision: int) -> Bank:
     rows = frames.read(
         Problem.objects.filter(course=course).order_by("id"),
