@@ -117,7 +117,7 @@ def own_levels(problems: ProblemSet) -> None:
 
 def later(problems: ProblemSet) -> None:
     own = problems[problems.source == "codeforces"]
-    known, test = own[own.year <= 2022], own[own.year > 2022]
+    known, test = own[own.year <= 2022], own[(own.year > 2022) & (own.role == "report")]
     # The range is set on the latest problems known, as the nearest to those to come.
     is_held_out = (known.year == 2022) & (known.role != "train") | (known.role == "calibrate") & (
         known.year > 2018

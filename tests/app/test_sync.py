@@ -1,7 +1,9 @@
 import json
 import time
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from tests.app.conftest import run_jobs
 from tests.app.feeds import CLICS_LINES, atcoder_submission
@@ -118,6 +120,28 @@ def test_a_judges_record_of_a_round_shows_what_was_offered_and_not_solved(course
     sync("codeforces", {"s0": "ann"}, recommends_catalogue=True)
     assert sorted(course.offers.values_list("problem__key", flat=True)) == ["7A", "7B"]
     assert course.problems.get(key="8A").catalogue_entry
+
+
+def test_a_published_set_counts_once_a_sync_has_passed_its_deadline(
+    course, instructor, judge, sync
+):
+    def level():
+        run_jobs()
+        return instructor.rows("mastery/?student=s11&skill=overall")[0]["level"]
+
+    keys, now = ("7A", "7B", "7C"), int(time.time())
+    judge.problems = [codeforces_submission(1, "", k)["problem"] | {"rating": 900} for k in keys]
+    judge.histories["ann"] = [codeforces_submission(1, "ann", "7A", "WRONG_ANSWER", at=now - 60)]
+    sync("codeforces", {"s11": "ann"}, recommends_catalogue=True)
+    path = f"sets/{instructor.api('POST', 'sets/', {'title': 'Week 1', 'size': 0})['id']}/"
+    for key in keys:
+        instructor.api("POST", f"{path}add/", {"problem": key})
+    before, deadline = level(), timezone.now()  # after the last sync, and already past
+    period = {"starts_at": deadline - timedelta(hours=1), "ends_at": deadline}
+    instructor.api("POST", f"{path}publish/", period)
+    assert abs(level() - before) < 5  # they may have solved them since that sync
+    sync("codeforces")  # which brings nothing new
+    assert level() < before - 20
 
 
 @needs_formats
