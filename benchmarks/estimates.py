@@ -145,7 +145,7 @@ def ablations(problems: ProblemSet) -> None:
         ("no features", CBert, replace(_SHORT, use_features=False)),
         ("no coupling", CBert, replace(_SHORT, use_coupling=False)),
         ("stop words dropped", CBert, replace(_SHORT, keep_stop_words=False)),
-        ("BERT+", BertPlus, _SHORT),
+        ("BERT+", BertPlus, replace(_SHORT, text_tokens=256, code_tokens=256)),  # 512 at most
         ("pre-trained on solutions first", CBert, replace(_SHORT, pretraining_epochs=1)),
     ):
         _report(name, test, _alone(trained(kind, config, training), held_out, test))

@@ -15,6 +15,7 @@ from difficulty.plain import PlainModel
 from tracing.course import Problems
 from tracing.scale import Scale
 from tracing.survey import choose_scale
+from tracing.tracer import Tracer
 
 _PEERS = {"LightGBM": trees.boosted_trees, "Best-LR": linear.best_lr, "Elo": elo.elo}
 
@@ -58,6 +59,9 @@ def main() -> None:
         rows = test.offers.solved, tracers.offer_chances(trace), test.offers.student
         rounds = tables.score_cells(*(column[offered] for column in rows))[1]
         report(name, tracers.accept_chances(trace), rounds if is_rated else "")
+    bare = split_with(replace(bank, rating=bank.rating * np.nan))
+    starter = tracers.trace_test(Tracer.starter(), bare)
+    report("starter, no ratings at all", tracers.accept_chances(starter))
     for name, peer in _PEERS.items():
         report(f"{name}, new problems unrated", peer(split_with(unrated)))
 

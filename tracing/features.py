@@ -8,7 +8,14 @@ from scipy.special import expit
 from tracing.course import Verdict
 from tracing.evidence import Evidence, mean_by_row
 from tracing.scale import Scale
-from tracing.survey import FIRST_TRY, RESUBMISSION, RESULT_COUNT, RETRY, Survey
+from tracing.survey import (
+    FIRST_TRY,
+    RESUBMISSION,
+    RESULT_COUNT,
+    RETRY,
+    USUAL_PROBLEM_VARIANCE,
+    Survey,
+)
 from tracing.tally import Tally
 from tracing.timeline import Kind
 
@@ -154,10 +161,14 @@ class Features:
 
 
 def problem_features(survey: Survey, view: np.ndarray | int, problem: np.ndarray) -> np.ndarray:
+    variance = survey.variance[view, problem]
+    if survey.scale is Scale.COURSE:
+        # Only an untried problem's can be larger, and retraining sees too few of those.
+        variance = np.minimum(variance, USUAL_PROBLEM_VARIANCE)
     return np.column_stack([
         survey.results[view, problem],
         survey.difficulty[view, problem] / 3,
-        np.sqrt(survey.variance[view, problem]) / 2,
+        np.sqrt(variance) / 2,
         np.full(len(problem), survey.scale is Scale.RATED),
     ])  # fmt: skip
 

@@ -25,7 +25,7 @@ RATED_SHARE = 0.3
 CHOSEN_SLOPE, CHOSEN_BIAS = 0.3, 1.45
 _ESTIMATE_VARIANCE, _UNKNOWN_VARIANCE, _ABILITY_VARIANCE = 2.5, 6.0, 1.5
 # On the course scale, how far problems and students differ until the class's own results say.
-_USUAL_PROBLEM_VARIANCE, _USUAL_STUDENT_VARIANCE, _USUAL_COUNT = 1.0, 0.6, 8
+USUAL_PROBLEM_VARIANCE, _USUAL_STUDENT_VARIANCE, _USUAL_COUNT = 1.0, 0.6, 8
 _RATED_STUDENT_VARIANCE = 0.7
 GAIN_PRIOR = 0.7
 
@@ -106,7 +106,7 @@ def _prior(course: Course, scale: Scale) -> tuple[np.ndarray, np.ndarray]:
     label = np.where(is_labelled, label, typical)
     if scale is Scale.COURSE:
         # Only the order of labels carries over to a class of its own, and weakly.
-        return (label - typical) * CHOSEN_SLOPE, np.full(len(label), _USUAL_PROBLEM_VARIANCE)
+        return (label - typical) * CHOSEN_SLOPE, np.full(len(label), USUAL_PROBLEM_VARIANCE)
     doubt = np.where(is_labelled, _ESTIMATE_VARIANCE, _UNKNOWN_VARIANCE)
     return label, np.where(np.isnan(rating), doubt, 0.0)
 
@@ -190,7 +190,7 @@ def _fit_rasch(
         )
         if scale is Scale.COURSE:
             squares = ((difficulty - prior) ** 2 + doubt)[information > 0]
-            variance = np.full(len(prior), _variance_of(squares, _USUAL_PROBLEM_VARIANCE))
+            variance = np.full(len(prior), _variance_of(squares, USUAL_PROBLEM_VARIANCE))
     return difficulty, doubt, ability
 
 
