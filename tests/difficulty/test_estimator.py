@@ -79,7 +79,8 @@ def test_what_a_course_taught_it_holds_with_and_without_a_solution(labelled_with
     assert abs(np.mean(ratings(adapted, asked) - wanted)) < 150
     labels = (np.median(wanted) < wanted).astype(int)
     levelled = adapt_levels(adapted, labelled, names, labels).estimator
-    assert 0.25 < np.mean([e.level == "contest" for e in levelled.estimate(asked, names)]) < 0.75
+    chosen = [names.index(estimate.level) for estimate in levelled.estimate(asked, names)]
+    assert np.mean(chosen == labels) > np.bincount(labels).max() / len(labels) + 0.05
 
 
 def test_each_encoder_has_learned_something_of_its_own(estimator):
