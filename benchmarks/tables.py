@@ -67,7 +67,7 @@ def score_cells(outcome: np.ndarray, chance: np.ndarray, student: np.ndarray) ->
 
 
 def spearman_cell(estimate: np.ndarray, truth: np.ndarray) -> str:
-    from scipy.stats import spearmanr  # 100 MB, which would count towards each timed command
+    from scipy.stats import spearmanr  # its memory would count towards each timed command's
 
     def measure(weights: np.ndarray) -> float:
         return spearmanr(estimate.repeat(weights), truth.repeat(weights), nan_policy="omit")[0]

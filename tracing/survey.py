@@ -51,9 +51,7 @@ class Survey:
         difficulty, variance, ability = _difficulties(timeline, fold, scale)
         pace, gain = _paces(timeline, fold, difficulty, ability), np.full(FOLDS + 1, GAIN_PRIOR)
         results, first_seen = _results(timeline, fold), _first_seen(timeline, fold)
-        newcomers = np.array([
-            _variance_of(own[own != 0] ** 2, _USUAL_STUDENT_VARIANCE) for own in ability
-        ]) if scale is Scale.COURSE else np.full(FOLDS + 1, _RATED_STUDENT_VARIANCE)  # fmt: skip
+        newcomers = np.array([_newcomer_variance(scale, own) for own in ability])
         priors = gain, np.ones(FOLDS + 1), np.zeros(FOLDS + 1)
         return cls(scale, difficulty, variance, results, first_seen, pace, newcomers, *priors)
 
@@ -192,6 +190,13 @@ def _fit_rasch(
             squares = ((difficulty - prior) ** 2 + doubt)[information > 0]
             variance = np.full(len(prior), _variance_of(squares, USUAL_PROBLEM_VARIANCE))
     return difficulty, doubt, ability
+
+
+def _newcomer_variance(scale: Scale, ability: np.ndarray) -> float:
+    if scale is Scale.RATED:
+        return _RATED_STUDENT_VARIANCE
+    # A student with no trials in this view is left at exactly zero.
+    return _variance_of(ability[ability != 0] ** 2, _USUAL_STUDENT_VARIANCE)
 
 
 def _variance_of(squares: np.ndarray, usual: float) -> float:

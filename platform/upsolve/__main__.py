@@ -26,7 +26,7 @@ def main() -> None:
     if sys.argv[1:] in ([], ["-h"], ["--help"]):
         print(USAGE)
         return
-    gc.set_threshold(50_000)  # by default, collecting is a fifth of loading libraries and rows
+    gc.set_threshold(50_000)  # so that loading libraries and rows is not spent on collecting
     # Set outright: another Django project's settings may be named in the user's shell.
     os.environ["DJANGO_SETTINGS_MODULE"] = "upsolve.config.settings"
     from django.core.management import execute_from_command_line

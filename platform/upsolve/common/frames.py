@@ -50,7 +50,7 @@ def insert(model: type[Model], rows: pl.DataFrame) -> None:
 
 
 def _insert_in_sqlite(cursor: Any, model: type[Model], rows: pl.DataFrame) -> None:
-    """Binding is half the cost, so a statement takes many rows and each shared value once."""
+    """Binding values is slow, so a statement takes many rows and each shared value once."""
     shared = [name for name in rows.columns[1:] if rows[name].eq_missing(rows[name][0]).all()]
     own, same = rows.drop(shared), [rows[name][0] for name in shared]
     opening = f"INSERT INTO {_target(model, own.columns + shared)} SELECT *{', %s' * len(same)}"

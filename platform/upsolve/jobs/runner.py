@@ -68,5 +68,6 @@ def work(queue: str) -> NoReturn:
 
 def _warm_up() -> None:
     """So that the first estimate takes no longer than the rest."""
-    import_string("upsolve.estimates.estimating.load_estimator")(None, download=False)
+    import_string("upsolve.estimates.estimators.load_estimator")(None, download=False)
+    import_string("upsolve.estimates.estimating.estimate_and_store")
     import_string(FUNCTIONS[Job.Kind.REFRESH])
