@@ -1,24 +1,19 @@
 """Problems estimated a second, beside stock BERT-base and RoBERTa-base at 512 tokens."""
 
-import json
 import resource
 import time
-from itertools import islice
 
 import torch
 
-from benchmarks import tables
+from benchmarks import problem_sets, tables
 from difficulty.encoders import EncoderSource
 from difficulty.estimator import Estimator
-from difficulty.problems import Problem
 
 _STOCK = ("google-bert/bert-base-uncased", "FacebookAI/roberta-base")
 
 
 def main() -> None:
-    with (tables.arguments(__doc__).parse_args().folder / "codeforces.jsonl").open() as lines:
-        rows = map(json.loads, islice(lines, 0, None, 25))
-        problems = [Problem.from_fields(row) for row in rows if row["solution"]]
+    problems = problem_sets.sample(tables.arguments(__doc__).parse_args().folder)
     estimator = Estimator.starter()
     estimator.load_encoders(EncoderSource())
     tables.heading(f"{torch.get_num_threads()} threads", "Model", "Problems a second", "Peak GB")

@@ -3,6 +3,7 @@
 import json
 import zlib
 from dataclasses import dataclass, fields
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,13 @@ def load(folder: Path, sources: tuple[str, ...] = SOURCES) -> ProblemSet:
                 labels = _rating(source, row), row["level"], year, _role(row)
                 rows.append((source, row["problem"], problem, read(problem), *labels))
     return ProblemSet(*map(np.array, zip(*rows, strict=True)))
+
+
+def sample(folder: Path) -> list[Problem]:
+    """A few hundred Codeforces problems, to time things on."""
+    with (folder / "codeforces.jsonl").open(encoding="utf-8") as lines:
+        rows = map(json.loads, islice(lines, 0, None, 25))
+        return [Problem.from_fields(row) for row in rows if row["solution"]]
 
 
 def _rating(source: str, row: dict[str, Any]) -> float:

@@ -7,23 +7,18 @@ paper's level it gives a rating and likely tags. Shapes: B problems, T tokens, D
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from torch import Tensor, nn
-from torch.nn import functional
-from torch.nn.utils.rnn import pad_sequence
 
-from difficulty.encoders import EncoderSource, freeze_with_low_rank_changes
-from difficulty.features import FEATURE_COUNT, TAGS, Reading
+from difficulty.encoders import EncoderSource
+from difficulty.features import CODE_FEATURE_COUNT, FEATURE_COUNT, TAGS, Reading
 from difficulty.problems import LEVELS
+from difficulty.sides import CLS_COUNT, Projections, Tokens, open_side
 from difficulty.solutions import Token, TokenType
-
-CLS_COUNT = 2
 
 
 @dataclass(frozen=True)
@@ -38,6 +33,7 @@ class CBertConfig:
     epochs: int = 3
     learning_rate: float = 7e-4
     keep_stop_words: bool = True
+    outline_weight: float = 0.0  # in the loss; see `Output.outline`
     # The paper's four ablations.
     use_text: bool = True
     use_code: bool = True
@@ -47,6 +43,16 @@ class CBertConfig:
 
 PRESETS = {
     "default": CBertConfig(),
+    "modern": CBertConfig(
+        text_encoder="ibm-granite/granite-embedding-small-english-r2",
+        code_encoder="ibm-granite/granite-embedding-small-english-r2",
+        layers=6,
+        text_tokens=448,
+        code_tokens=256,
+        epochs=2,
+        learning_rate=5e-4,
+        outline_weight=1.5,
+    ),
     "paper": CBertConfig(
         text_encoder="google-bert/bert-base-uncased",
         code_encoder="microsoft/codebert-base",
@@ -61,86 +67,11 @@ PRESETS = {
 }
 
 
-class Tokens(NamedTuple):
-    ids: Tensor  # (B, T)
-    types: Tensor  # (B, T)
-    mask: Tensor  # (B, T), false on padding
-
-
 class Output(NamedTuple):
     ratings: Tensor  # (B, 3), standardised: the MLP's, then the text's and the code's alone
     levels: Tensor  # (B, levels), logits
     tags: Tensor  # (B, tags), logits
-
-
-class Side(nn.Module):
-    """One encoder, opened up so that its queries can be replaced layer by layer."""
-
-    def __init__(self, name: str, config: CBertConfig, source: EncoderSource) -> None:
-        super().__init__()
-        self.tokenizer, model = source.load(name)
-        # Some tokenizers are saved to pad every text, and here each word is a text.
-        self.tokenizer.backend_tokenizer.no_padding()
-        model.encoder.layer = model.encoder.layer[: config.layers]
-        if config.rank:
-            freeze_with_low_rank_changes(model, config.rank)
-        for module in model.modules():
-            # Drawing dropout masks is a third of a CPU's training time, and few epochs need none.
-            if config.rank and isinstance(module, nn.Dropout):
-                module.p = 0.0
-        self.model: Any = model
-        self.width: int = model.config.hidden_size
-        self.types = nn.Embedding(len(TokenType), self.width)
-        nn.init.zeros_(self.types.weight)
-        self.pieces = lru_cache(maxsize=50_000)(self._pieces)
-
-    def _pieces(self, word: str) -> list[int]:
-        return self.tokenizer.backend_tokenizer.encode(f" {word}", add_special_tokens=False).ids
-
-    def batch(self, rows: list[list[Token]], limit: int) -> Tokens:
-        """A long row loses its middle: constraints and `main` come last."""
-        room = limit - CLS_COUNT - 1
-        start, end = [self.tokenizer.cls_token_id] * CLS_COUNT, [self.tokenizer.sep_token_id]
-        all_ids, all_types = [], []
-        for row in rows:
-            pieces = [self.pieces(token.text) for token in row]
-            ids = np.fromiter(chain.from_iterable(pieces), int)
-            types = np.repeat([token.type for token in row], [len(p) for p in pieces]).astype(int)
-            middle = slice(room // 3, room // 3 + max(0, len(ids) - room))
-            all_ids.append(torch.from_numpy(np.r_[start, np.delete(ids, middle), end]))
-            all_types.append(torch.from_numpy(np.pad(np.delete(types, middle), (CLS_COUNT, 1))))
-        device = self.types.weight.device
-        padded = pad_sequence(all_ids, batch_first=True, padding_value=-1).to(device)
-        return Tokens(
-            padded.where(padded >= 0, self.tokenizer.pad_token_id),
-            pad_sequence(all_types, batch_first=True).to(device),
-            padded >= 0,
-        )
-
-    def embed(self, tokens: Tokens) -> Tensor:
-        words = self.model.embeddings.word_embeddings(tokens.ids)
-        return self.model.embeddings(inputs_embeds=words + self.types(tokens.types))  # (B, T, D)
-
-    def queries(self, depth: int, states: Tensor) -> Tensor:
-        return self.model.encoder.layer[depth].attention.self.query(states)
-
-    def advance(self, depth: int, states: Tensor, queries: Tensor, mask: Tensor) -> Tensor:
-        layer = self.model.encoder.layer[depth]
-        attention = layer.attention.self
-        query, key, value = (
-            part.unflatten(-1, (attention.num_attention_heads, -1)).transpose(1, 2)
-            for part in (queries, attention.key(states), attention.value(states))
-        )  # each (B, heads, T, D / heads)
-        read = functional.scaled_dot_product_attention(query, key, value, mask[:, None, None])
-        states = layer.attention.output(read.transpose(1, 2).flatten(2), states)
-        return layer.output(layer.intermediate(states), states)
-
-    def forward(self, tokens: Tokens) -> Tensor:
-        """The encoder on its own, uncoupled."""
-        states = self.embed(tokens)
-        for depth in range(len(self.model.encoder.layer)):
-            states = self.advance(depth, states, self.queries(depth, states), tokens.mask)
-        return states
+    outline: Tensor  # (B, code features), standardised: the solution, as the statement suggests it
 
 
 class CBert(nn.Module):
@@ -152,8 +83,8 @@ class CBert(nn.Module):
     def __init__(self, config: CBertConfig, source: EncoderSource) -> None:
         super().__init__()
         self.config = config
-        self.text = Side(config.text_encoder, config, source)
-        self.code = Side(config.code_encoder, config, source)
+        self.text = open_side(source, config.text_encoder, config.layers, config.rank)
+        self.code = open_side(source, config.code_encoder, config.layers, config.rank)
         if self.text.width != self.code.width:
             raise ValueError("The two encoders must be of equal width to exchange queries.")
         self.register_buffer("feature_mean", torch.zeros(FEATURE_COUNT))
@@ -172,6 +103,7 @@ class CBert(nn.Module):
             nn.init.zeros_(weight)
         self.tag_head = nn.Linear(2 * self.text.width, len(TAGS))
         nn.init.constant_(self.tag_head.bias, -2.5)
+        self.outline_head = nn.Linear(self.text.width, CODE_FEATURE_COUNT)
 
     def tokenise(self, readings: Sequence[Reading]) -> tuple[Tokens, Tokens]:
         config = self.config
@@ -185,16 +117,13 @@ class CBert(nn.Module):
 
     def encode(self, text: Tokens, code: Tokens) -> tuple[Tensor, Tensor]:
         text_states, code_states = self.text.embed(text), self.code.embed(code)
-        for depth in range(len(self.text.model.encoder.layer)):
-            text_queries = self.text.queries(depth, text_states)
-            code_queries = self.code.queries(depth, code_states)
+        for depth in range(len(self.text.layers)):
+            of_text = self.text.project(depth, text_states)
+            of_code = self.code.project(depth, code_states)
             if self.config.use_coupling:
-                text_queries, code_queries = (
-                    _borrow_query(text_queries, code_queries),
-                    _borrow_query(code_queries, text_queries),
-                )
-            text_states = self.text.advance(depth, text_states, text_queries, text.mask)
-            code_states = self.code.advance(depth, code_states, code_queries, code.mask)
+                of_text, of_code = _borrow_query(of_text, of_code), _borrow_query(of_code, of_text)
+            text_states = self.text.advance(depth, text_states, of_text, text.mask)
+            code_states = self.code.advance(depth, code_states, of_code, code.mask)
         return text_states, code_states
 
     def pool(self, readings: Sequence[Reading]) -> Tensor:
@@ -228,7 +157,8 @@ class CBert(nn.Module):
             output = self.head(torch.cat([pooled, features], -1))
             sides = zip(self.side_heads, pooled.chunk(2, -1), strict=True)
             ratings = torch.cat([output[:, :1], *(head(side) for head, side in sides)], -1)
-            return Output(ratings, output[:, 1:], self.tag_head(pooled))
+            outline = self.outline_head(pooled[:, : self.text.width])
+            return Output(ratings, output[:, 1:], self.tag_head(pooled), outline)
 
     def trained_weights(self) -> dict[str, Tensor]:
         """What differs from the hub's weights."""
@@ -244,8 +174,9 @@ def moments(pooled: Tensor, given: Tensor) -> tuple[Tensor, Tensor]:
     return mean, 3 * (variance + 1e-5).sqrt()
 
 
-def _borrow_query(own: Tensor, other: Tensor) -> Tensor:
-    return torch.cat([own[:, :1], other[:, :1], own[:, CLS_COUNT:]], dim=1)
+def _borrow_query(own: Projections, other: Projections) -> Projections:
+    parts = [own.queries[:, :1], other.queries[:, :1], own.queries[:, CLS_COUNT:]]
+    return own._replace(queries=torch.cat(parts, dim=1))
 
 
 def _mean(states: Tensor, tokens: Tokens) -> Tensor:

@@ -42,6 +42,8 @@ def fit_cbert(
     targets = torch.tensor(standardise_rating(ratings), dtype=torch.float32, device=device)
     levels = torch.tensor([level_index(rating) for rating in ratings], device=device)
     tags = torch.from_numpy(np.stack([reading.tags for reading in readings])).to(device)
+    outlines = torch.from_numpy(np.stack([r.parts["code"] for r in readings])).to(device)
+    outlines = (outlines - outlines.mean(0)) / (outlines.std(0) + 0.3)
 
     def loss(rows: np.ndarray, random: np.random.Generator, encode: bool = True) -> Tensor:
         shown = [hide_at_random(readings[row], random) for row in rows]
@@ -55,6 +57,7 @@ def fit_cbert(
             errors[:, 0].sum()
             + _SIDE_WEIGHT * (errors[:, 1:] * model.given(shown)[..., 0]).sum()
             + _LEVEL_WEIGHT * functional.cross_entropy(output.levels, levels[rows], reduction="sum")
+            + config.outline_weight * (output.outline - outlines[rows]).square().mean(1).sum()
             + _TAG_WEIGHT
             * functional.binary_cross_entropy_with_logits(
                 output.tags, tags[rows], tagged, reduction="sum"
@@ -85,7 +88,7 @@ def _pretrain(model: CBert, readings: Sequence[Reading], descent: Descent) -> No
     """Masked-language training of the code encoder alone, which has seen little or no C++."""
     side, device = model.code, model.feature_mean.device
     solved = [reading for reading in readings if reading.code]
-    words = side.model.embeddings.word_embeddings.weight  # (vocabulary, D), the decoder too
+    words = side.model.get_input_embeddings().weight  # (vocabulary, D), the decoder too
     head = nn.Sequential(nn.Linear(side.width, side.width), nn.GELU(), nn.LayerNorm(side.width))
     head.to(device)
 

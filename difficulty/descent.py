@@ -1,5 +1,6 @@
 """The gradient descent that each of C-BERT's stages runs. It can stop and resume."""
 
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from difficulty.problems import Progress, no_progress
 
 BATCH_SIZE = 16
-_SAVE_EVERY = 100
+_SAVE_SECONDS = 120
 Loss = Callable[[np.ndarray, np.random.Generator], Tensor]
 """The sum over a batch, given its rows."""
 
@@ -31,6 +32,7 @@ class Descent:
             order[at : at + BATCH_SIZE] for order in orders for at in range(0, size, BATCH_SIZE)
         ]
         optimiser = torch.optim.AdamW(weights, self.learning_rate, weight_decay=0.05, fused=True)
+        saved_at = time.monotonic()
         for step in range(self._resume(optimiser), len(plan)):
             warm_up, cool_down = (step + 1) / (0.05 * len(plan)), 1 - step / len(plan)
             optimiser.param_groups[0]["lr"] = self.learning_rate * min(warm_up, cool_down)
@@ -40,8 +42,9 @@ class Descent:
             nn.utils.clip_grad_norm_(weights, 1.0)
             optimiser.step()
             optimiser.zero_grad()
-            if (step + 1) % _SAVE_EVERY == 0 or step + 1 == len(plan):
+            if time.monotonic() - saved_at >= _SAVE_SECONDS or step + 1 == len(plan):
                 self._save(optimiser, step + 1)
+                saved_at = time.monotonic()
             self.progress(self.stage, step + 1, len(plan))
 
     def _save(self, optimiser: torch.optim.Optimizer, done: int) -> None:

@@ -46,8 +46,9 @@ class EncoderSource:
             transformers.logging.set_verbosity_error()
             transformers.logging.disable_progress_bar()
             model = transformers.AutoModel.from_pretrained(
-                path, use_safetensors=True, add_pooling_layer=False, dtype=torch.float32
+                path, use_safetensors=True, dtype=torch.float32
             )
+            model.pooler = None  # where there is one, it would be trained and stored for nothing
             return transformers.AutoTokenizer.from_pretrained(path), model
         except Exception as error:  # the hub's client and the loaders share no error type
             cause = str(error).strip().partition("\n")[0]

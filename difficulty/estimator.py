@@ -24,7 +24,7 @@ from difficulty.problems import LEVELS, Estimate, Problem, Progress, no_progress
 from difficulty.quantiles import HIGH, LOW, level_chances
 from difficulty.upgrades import from_format_1
 
-FORMAT = 2
+FORMAT = 3
 LIKELY_TAG = 0.4
 _UNFAMILIAR_WIDENING = 1.5  # a judgement: no unfamiliar problems with ratings were to be had
 _CHUNK = 128
@@ -134,6 +134,7 @@ class Estimator:
             "familiarity": asdict(self.familiarity),
             "correction": self.correction.tolist(),
             "levels": self.level_model and self.level_model.names,
+            "skills": self.level_model.skills if self.level_model else [],
         }
         parts = {"plain": self.plain.state_dict(), "cbert": self.cbert_weights}
         parts["levels"] = self.level_model.state_dict() if self.level_model else {}
@@ -159,7 +160,8 @@ class Estimator:
             parts["plain"] = from_format_1(header, parts["plain"])
         plain = PlainModel().eval()
         plain.load_state_dict(parts["plain"])
-        if level_model := header["levels"] and LevelModel(header["levels"]):
+        skills = header.get("skills", [])  # formats 1 and 2 have none
+        if level_model := header["levels"] and LevelModel(header["levels"], skills):
             level_model.load_state_dict(parts["levels"])
         return cls(
             plain,

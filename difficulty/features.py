@@ -27,7 +27,14 @@ _TAGS = (
     "two pointers|sliding window",
 )  # fmt: skip
 TAGS = tuple(names.split("|")[0] for names in _TAGS)
-_TAG_INDEX = {name: index for index, names in enumerate(_TAGS) for name in names.split("|")}
+
+
+def _bare(name: str) -> str:
+    """One spelling for "Shortest Paths", "shortest-path" and "shortest_paths"."""
+    return re.sub(r"[\W_]|(?<=\w{3})s$", "", name.casefold())
+
+
+_TAG_INDEX = {_bare(name): index for index, names in enumerate(_TAGS) for name in names.split("|")}
 _CODE_WORDS = (
     "for while do", "if elif", "else", "return", "break continue", "[", "(", "{", "=",
     "struct class", "% %= mod", "+ += ++", "- -= --", "* *=", "/ /= //",
@@ -48,10 +55,12 @@ class Reading:
     text: str
     code: list[Token]
     parts: dict[str, np.ndarray]
+    skills: frozenset[str]  # in the course's own words, whether or not they stand for a tag
 
     def without(self, *names: str) -> "Reading":
         parts = {name: values * (name not in names) for name, values in self.parts.items()}
-        return Reading(self.text, [] if "code" in names else self.code, parts)
+        code = [] if "code" in names else self.code
+        return Reading(self.text, code, parts, frozenset() if "tags" in names else self.skills)
 
     @property
     def features(self) -> np.ndarray:
@@ -82,7 +91,7 @@ def read(problem: Problem) -> Reading:
         "samples": _sample_sizes(problem),
         "tags": _tags(problem),
     }
-    return Reading(text, code, parts)
+    return Reading(text, code, parts, frozenset(map(str.casefold, problem.skills)))
 
 
 def _logs(counts: list[float]) -> np.ndarray:
@@ -131,14 +140,15 @@ def _sample_sizes(problem: Problem) -> np.ndarray:
 
 def tag_of(skill: str) -> str | None:
     """The Codeforces tag that a skill's name stands for, if any."""
-    index = _TAG_INDEX.get(skill.lower())
+    index = _TAG_INDEX.get(_bare(skill))
     return None if index is None else TAGS[index]
 
 
 def _tags(problem: Problem) -> np.ndarray:
-    marks = np.zeros(len(_TAGS), dtype=np.float32)
-    marks[[_TAG_INDEX[s.lower()] for s in problem.skills if s.lower() in _TAG_INDEX]] = 1
+    named = set(map(tag_of, problem.skills))
+    marks = np.array([tag in named for tag in TAGS], dtype=np.float32)
     return np.concatenate([marks, _logs([bool(marks.any()), marks.sum()])])
 
 
 FEATURE_COUNT = len(read(Problem("")).features)
+CODE_FEATURE_COUNT = len(_code_counts([]))

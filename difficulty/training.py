@@ -13,7 +13,7 @@ from difficulty.cbert import CBert
 from difficulty.estimator import Estimator, case_of
 from difficulty.explanations import Familiarity
 from difficulty.features import Reading, hide_at_random, read
-from difficulty.levels import LevelModel, paired_folds
+from difficulty.levels import LevelModel, common_skills, paired_folds
 from difficulty.plain import PlainModel
 from difficulty.problems import (
     HIGHEST_RATING,
@@ -90,7 +90,7 @@ def adapt_levels(
 ) -> Adaptation:
     """The errors are shares of problems put in the wrong level."""
     readings, blended = _read_and_blend(estimator, problems, progress)
-    model = LevelModel(levels)
+    model = LevelModel(levels, common_skills(readings[: len(labels)]))
     accuracy = model.fit(readings, blended, labels)
     by_bands = np.array([level_index(rating, len(levels)) for rating in blended[: len(labels)]])
     before = float((by_bands != labels).mean())

@@ -3,7 +3,8 @@
 import torch
 from torch import Tensor
 
-from difficulty.cbert import CBert, Tokens
+from difficulty.cbert import CBert
+from difficulty.sides import Tokens
 
 
 class BertPlus(CBert):

@@ -3,10 +3,12 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.app.conftest import Visitor, run_jobs
+from tracing.course import no_progress
 from upsolve.accounts.services import user_for
 from upsolve.courses.exports import EXPORTS
 from upsolve.courses.models import Course
 from upsolve.courses.services import staff_add
+from upsolve.estimates import services as estimates
 from upsolve.jobs.models import Job
 from upsolve.jobs.services import job_enqueue, job_run
 
@@ -63,6 +65,15 @@ def test_later_imports_follow_merged_skills_and_leave_overrides_alone(shell, cou
         "override",
     ]
     assert rows["new"]["skills"] == "loops"
+
+
+def test_estimates_are_kept_until_a_new_release(instructor, monkeypatch):
+    instructor.api("POST", "problems/", {"problem": "own", "statement": "Print a plus b."})
+    run_jobs()
+    course = Course.objects.get(slug="c")
+    assert estimates.estimates_refresh(course, no_progress) == ""
+    monkeypatch.setattr(estimates, "_release_digest", lambda: "the next release")
+    assert "Estimated 1 problem" in estimates.estimates_refresh(course, no_progress)
 
 
 def test_results_correct_an_estimate_and_dispute_a_wrong_rating(shell, instructor):

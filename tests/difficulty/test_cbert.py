@@ -11,6 +11,7 @@ from difficulty.cbert_training import fit_cbert, run_cbert
 from difficulty.encoders import EncoderSource
 from difficulty.features import read
 from difficulty.problems import Problem
+from tests.devices import on_each_device
 
 
 def build(config, **changes):
@@ -53,29 +54,41 @@ def test_a_long_statement_keeps_its_end(tiny):
     assert not torch.equal(ids[0], ids[1])
 
 
+@on_each_device
 @pytest.mark.parametrize("rank", [4, None])
-def test_training_fits_ratings(tiny, bank, readings, rank):
+def test_training_fits_ratings(tiny, bank, readings, rank, device):
     ratings = np.array([row["rating"] for row in bank], float)
-    model = build(tiny, rank=rank, pretraining_epochs=1, epochs=3, learning_rate=3e-3)
+    model = build(tiny, rank=rank, pretraining_epochs=1, epochs=3, learning_rate=3e-3).to(device)
     fit_cbert(model, readings, ratings)
     assert np.corrcoef(run_cbert(model, readings)[0][:, 0], ratings)[0, 1] > 0.6
 
 
-def test_a_stopped_training_resumes_to_the_same_weights(tiny, readings, tmp_path, monkeypatch):
-    monkeypatch.setattr(descent, "_SAVE_EVERY", 2)
+def test_the_statement_side_can_learn_the_outline_of_the_solution(tiny, readings):
+    solved = [reading for reading in readings if reading.code]
+    model = build(tiny, outline_weight=20, epochs=10, learning_rate=1e-2)
+    fit_cbert(model, solved, np.full(len(solved), 1800.0))
+    lengths = model([reading.without("code") for reading in solved]).outline[:, 1].tolist()
+    assert np.corrcoef(lengths, [len(reading.code) for reading in solved])[0, 1] > 0.4
+
+
+@on_each_device
+def test_a_stopped_training_resumes_to_the_same_weights(
+    tiny, readings, tmp_path, monkeypatch, device
+):
+    monkeypatch.setattr(descent, "_SAVE_SECONDS", 0)
     data, steps = (readings[:48], np.linspace(800, 2400, 48)), []
 
     def note(stage, done, total):
         steps.extend([done] * (stage == "Training C-BERT"))
 
     def stop(stage, done, total):
-        if (stage, done) == ("Training C-BERT", 5):
+        if (stage, done) == ("Training C-BERT", 4):
             raise KeyboardInterrupt
 
-    unbroken, resumed = build(tiny), build(tiny)
+    unbroken, stopped, resumed = (build(tiny).to(device) for _ in range(3))
     fit_cbert(unbroken, *data)
     with pytest.raises(KeyboardInterrupt):
-        fit_cbert(build(tiny), *data, stop, tmp_path)
+        fit_cbert(stopped, *data, stop, tmp_path)
     fit_cbert(resumed, *data, note, tmp_path)
     assert steps == [5, 6]
     torch.testing.assert_close(resumed.trained_weights(), unbroken.trained_weights())

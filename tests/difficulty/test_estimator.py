@@ -12,6 +12,7 @@ from difficulty.estimator import Estimator
 from difficulty.features import TAGS, read
 from difficulty.problems import Problem
 from difficulty.training import adapt_levels, adapt_ratings
+from tests.devices import needs_cuda
 from upsolve.demo.simulation import problem_bank
 
 BANK = problem_bank()[::2]
@@ -33,6 +34,15 @@ def ratings(estimator, problems):
 def test_it_orders_problems_from_easy_to_hard_with_or_without_encoders(estimator):
     for model in (estimator, Estimator.starter()):
         assert spearmanr(ratings(model, PROBLEMS), RATINGS)[0] > 0.65
+
+
+@needs_cuda
+def test_a_gpu_gives_the_estimates_that_a_cpu_gives(estimator):
+    on_gpu = Estimator.starter()
+    on_gpu.load_encoders(EncoderSource(), "cuda")
+    problems = PROBLEMS + [Problem(problem.statement) for problem in PROBLEMS]
+    # Estimates are rounded to ten.
+    assert np.abs(ratings(on_gpu, problems) - ratings(estimator, problems)).max() <= 10
 
 
 def test_a_missing_solution_widens_the_range(estimator):
@@ -67,6 +77,16 @@ def test_it_adapts_to_a_courses_ratings_and_levels_and_survives_saving():
     assert np.abs(ratings(loaded, PROBLEMS) - ratings(shifted.estimator, PROBLEMS)).max() <= 5
     chosen = [estimate.level for estimate in loaded.estimate(PROBLEMS, names)]
     assert np.mean(np.array(names)[labels] == chosen) > 0.7
+
+
+def test_it_learns_what_a_courses_own_skills_say_of_the_level():
+    names, labels = ["core", "extension"], np.random.default_rng(0).integers(0, 2, len(PROBLEMS))
+    weeks = [
+        replace(p, skills=(f"Week {1 + 8 * k}",)) for p, k in zip(PROBLEMS, labels, strict=True)
+    ]
+    adapted = adapt_levels(Estimator.starter(), weeks[:-20], names, labels[:-20]).estimator
+    estimates = Estimator.from_bytes(adapted.to_bytes()).estimate(weeks[-20:], names)
+    assert np.mean([names.index(e.level) for e in estimates] == labels[-20:]) >= 0.85
 
 
 @pytest.mark.parametrize("labelled_with_solutions", [True, False])

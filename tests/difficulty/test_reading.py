@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from difficulty.features import read
+from difficulty.features import TAGS, read
 from difficulty.problems import Problem
 from difficulty.solutions import TokenType, tokenise
 from difficulty.statements import standardise
@@ -66,3 +66,20 @@ def test_a_bound_has_one_spelling(typed):
 @given(st.text(), st.text(), st.sampled_from(["", "cpp", "python", "java"]))
 def test_any_text_can_be_read(statement, solution, language):
     assert (read(Problem(statement, solution, language)).features >= 0).all()
+
+
+@pytest.mark.parametrize(
+    ("skill", "tags"),
+    [
+        ("Shortest Paths", ["shortest paths"]),
+        ("shortest-path", ["shortest paths"]),
+        ("dynamic_programming", ["dp"]),
+        ("2SAT", ["2-sat"]),
+        ("BFS", ["dfs and similar"]),
+        ("BF", []),
+        ("Loops", []),
+    ],
+)
+def test_a_skill_finds_its_tag_however_it_is_spelled(skill, tags):
+    marks = read(Problem("", skills=(skill,))).tags
+    assert [tag for tag, mark in zip(TAGS, marks, strict=True) if mark] == tags

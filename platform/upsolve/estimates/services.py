@@ -2,6 +2,7 @@
 
 import hashlib
 from functools import cache
+from importlib import metadata
 
 from django.db.models import Q, QuerySet
 
@@ -68,11 +69,11 @@ def _estimate(
 
 
 def _digest_in_service(course: Course) -> str:
-    """Changes with the model, whether by retraining or by a release's new starter."""
+    """Changes with the model, and with a release, which may read problems differently."""
     version = version_in_service(course, ModelVersion.Model.DIFFICULTY)
-    return version.sha256 if version else _starter_digest()
+    return (version.sha256 if version else "") + _release_digest()
 
 
 @cache
-def _starter_digest() -> str:
-    return hashlib.sha256(STARTER_FILE.read_bytes()).hexdigest()
+def _release_digest() -> str:
+    return metadata.version("upsolve") + hashlib.sha256(STARTER_FILE.read_bytes()).hexdigest()

@@ -44,14 +44,16 @@ def train(course: Course, progress: Progress) -> str:
                 f"Nothing was trained: checking a new model needs {FEWEST_HELD_OUT} submissions"
                 f" in the latest tenth of the work, and there are {holdout.size}."
             )
-        candidate = Tracer.starter().to(best_device()).adapted(holdout.earlier, progress=progress)
+        device = best_device()
+        candidate = Tracer.starter().to(device).adapted(holdout.earlier, progress=progress)
         losses = []
         for done, tracer in enumerate((candidate, current)):
             progress("Checking on the latest work", done, 2)
             losses.append(holdout.evaluate(tracer).log_loss)
         rival = f"version {version.number}" if version else "the starter"
         summary = (
-            f"Log loss on the latest {holdout.size:,} submissions and their rounds:"
+            f"Trained on the {'CPU' if device == 'cpu' else 'GPU'}."
+            f" Log loss on the latest {holdout.size:,} submissions and their rounds:"
             f" {losses[0]:.4f}, against {losses[1]:.4f} for {rival}."
         )
         if not losses[0] <= losses[1]:
