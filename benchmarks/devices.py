@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,44 +9,34 @@ import numpy as np
 import torch
 
 from benchmarks import courses, problem_sets, tables
-from difficulty.cbert import CBert
-from difficulty.cbert_training import fit_cbert
 from difficulty.encoders import EncoderSource
 from difficulty.estimator import Estimator
-from difficulty.features import read
 from difficulty.problems import Problem
 from tracing.course import Course
 from tracing.tracer import Tracer
 
 _DEVICES = ("cpu", "cuda")
-_CLASS_SIZE, _TRAINING_SIZE = 40, 160
+_CLASS_SIZE, _COURSE_SIZE = 40, 300
 
 
 def _work(device: str, full: Course, problems: list[Problem]) -> dict[str, Callable[[], object]]:
     """Each ends by reading its result on the CPU, so the clock waits for the GPU."""
     tracer, estimator = Tracer.starter().to(device), Estimator.starter()
     estimator.load_encoders(EncoderSource(), device)
-    small, readings = full.only(np.arange(_CLASS_SIZE)), list(map(read, problems[:_TRAINING_SIZE]))
-    config = replace(estimator.cbert_config, epochs=1, pretraining_epochs=0)
-    cbert = CBert(config, EncoderSource()).to(device)
+    small, course = (full.only(np.arange(size)) for size in (_CLASS_SIZE, _COURSE_SIZE))
 
     def trace(course: Course) -> object:
         return tracer.trace(course).ability
-
-    def train() -> object:
-        fit_cbert(cbert, readings, np.linspace(800, 3500, len(readings)))
-        return cbert.pooled_spread.tolist()
 
     return {
         "trace a class, a process's first job": partial(trace, small),
         "trace a class": partial(trace, small),
         "trace codeforces-mixed": partial(trace, full),
         "retrain on a class": lambda: tracer.adapted(small).to_bytes(),
-        "retrain on codeforces-mixed": lambda: tracer.adapted(full).to_bytes(),
+        f"retrain on {_COURSE_SIZE} students": lambda: tracer.adapted(course).to_bytes(),
         "estimate a problem, a process's first": partial(estimator.estimate, problems[:1]),
         "estimate a problem": partial(estimator.estimate, problems[1:2]),
         f"estimate {len(problems)} problems": partial(estimator.estimate, problems),
-        f"an epoch of C-BERT on {len(readings)} problems": train,
     }
 
 

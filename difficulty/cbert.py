@@ -29,7 +29,9 @@ class CBertConfig:
     text_tokens: int = 320
     code_tokens: int = 288
     rank: int | None = 32  # None trains every weight
-    pretraining_epochs: int = 0
+    pretraining_epochs: int = 0  # on solutions
+    text_pretraining_epochs: int = 0  # on statements
+    batch_size: int = 16
     epochs: int = 3
     learning_rate: float = 7e-4
     keep_stop_words: bool = True
@@ -43,6 +45,14 @@ class CBertConfig:
 
 PRESETS = {
     "default": CBertConfig(),
+    "pretrained": CBertConfig(
+        layers=6,
+        text_tokens=512,
+        rank=64,
+        text_pretraining_epochs=16,
+        batch_size=32,
+        outline_weight=1.5,
+    ),
     "modern": CBertConfig(
         text_encoder="ibm-granite/granite-embedding-small-english-r2",
         code_encoder="ibm-granite/granite-embedding-small-english-r2",
@@ -129,7 +139,7 @@ class CBert(nn.Module):
     def pool(self, readings: Sequence[Reading]) -> Tensor:
         """(B, 2, D): each side's mean state."""
         # A CPU gains more from less padding than from large batches.
-        size = 16 if self.feature_mean.is_cuda else 4
+        size = 64 if self.feature_mean.is_cuda else 4
         order, parts = np.argsort([len(reading.code) for reading in readings]), []
         for start in range(0, len(order), size):
             tokens = self.tokenise([readings[row] for row in order[start : start + size]])

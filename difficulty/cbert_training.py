@@ -19,6 +19,7 @@ from difficulty.problems import (
     restore_rating,
     standardise_rating,
 )
+from difficulty.sides import CLS_COUNT, Side, Tokens
 
 _LEVEL_WEIGHT, _TAG_WEIGHT, _SIDE_WEIGHT = 0.3, 0.1, 0.7
 _HEAD_EPOCHS, _HEAD_RATE = 8, 2e-3
@@ -64,16 +65,30 @@ def fit_cbert(
             )
         )
 
-    def descent(stage: str, epochs: int, name: str) -> Descent:
+    def descent(stage: str, epochs: int, name: str, scale: int = 1) -> Descent:
         checkpoint = checkpoints and checkpoints / f"{name}.safetensors"
-        return Descent(stage, epochs, config.learning_rate, checkpoint, progress)
+        return Descent(
+            stage,
+            epochs,
+            scale * config.learning_rate,
+            checkpoint,
+            progress,
+            scale * config.batch_size,
+        )
 
     model.train()
-    if config.pretraining_epochs:
-        _pretrain(model, readings, descent("Pre-training", config.pretraining_epochs, "masked"))
+    for index, (side, epochs, name) in enumerate(
+        (
+            (model.text, config.text_pretraining_epochs, "statements"),
+            (model.code, config.pretraining_epochs, "solutions"),
+        )
+    ):
+        if epochs:
+            tokens = model.tokenise(readings)[index]
+            _pretrain(side, tokens, descent(f"Pre-training on {name}", epochs, name, scale=2))
     # The MLP needs more steps than the encoders can afford, so it starts on the features alone.
     nn.init.zeros_(model.head.get_parameter("1.weight")[:, : 2 * model.text.width])
-    Descent("Training the MLP", _HEAD_EPOCHS, _HEAD_RATE, progress=progress).run(
+    Descent("Training the MLP", _HEAD_EPOCHS, _HEAD_RATE, None, progress, config.batch_size).run(
         _trained(model.head), len(readings), partial(loss, encode=False)
     )
     model.zero_grad()
@@ -84,26 +99,33 @@ def fit_cbert(
         model.pooled_mean, model.pooled_spread = moments(model.pool(sample), model.given(sample))
 
 
-def _pretrain(model: CBert, readings: Sequence[Reading], descent: Descent) -> None:
-    """Masked-language training of the code encoder alone, which has seen little or no C++."""
-    side, device = model.code, model.feature_mean.device
-    solved = [reading for reading in readings if reading.code]
-    words = side.model.get_input_embeddings().weight  # (vocabulary, D), the decoder too
-    head = nn.Sequential(nn.Linear(side.width, side.width), nn.GELU(), nn.LayerNorm(side.width))
-    head.to(device)
+def _pretrain(side: Side, everything: Tokens, descent: Descent) -> None:
+    """Masked-language training of one encoder, which has seen few statements or solutions."""
+    device, lengths = everything.ids.device, everything.mask.sum(1).cpu().numpy()
+    words, counts = everything.ids[everything.mask].unique(return_counts=True)
+    decoder = nn.Linear(side.width, len(words))
+    vectors = side.model.get_input_embeddings().weight.detach()[words]
+    decoder.weight.data = 0.03 * vectors / vectors.std()
+    decoder.bias.data = (counts / counts.sum()).log()
+    head = nn.Sequential(
+        nn.Linear(side.width, side.width), nn.GELU(), nn.LayerNorm(side.width), decoder
+    ).to(device)
 
     def loss(rows: np.ndarray, random: np.random.Generator) -> Tensor:
-        tokens = side.batch([solved[row].code for row in rows], model.config.code_tokens)
-        is_masked = (torch.rand_like(tokens.ids.float()) < _MASKED_SHARE) & (tokens.types > 0)
-        masked = tokens._replace(
-            ids=tokens.ids.masked_fill(is_masked, side.tokenizer.mask_token_id)
-        )
+        chosen = torch.from_numpy(rows).to(device)
+        tokens = Tokens(*(part[chosen, : lengths[rows].max()] for part in everything))
+        draws = torch.rand_like(tokens.ids.float()).where(tokens.mask, 1)
+        draws[:, :CLS_COUNT] = 1
+        asked = (draws < _MASKED_SHARE).nonzero(as_tuple=True)
+        # A tenth of the tokens asked about stay in view, as all will be afterwards.
+        ids = tokens.ids.masked_fill(draws < 0.9 * _MASKED_SHARE, side.tokenizer.mask_token_id)
+        answers = torch.searchsorted(words, tokens.ids[asked])
         with _mixed_precision(device):
-            logits = head(side(masked)[is_masked]) @ words.T
-        total = functional.cross_entropy(logits.float(), tokens.ids[is_masked], reduction="sum")
-        return len(rows) * total / is_masked.sum().clamp(min=1)
+            logits = head(side(tokens._replace(ids=ids))[asked])
+            total = functional.cross_entropy(logits, answers, reduction="sum")
+        return len(rows) * total / max(len(answers), 1)
 
-    descent.run(_trained(side) + _trained(head), len(solved), loss)
+    descent.run(_trained(side) + _trained(head), len(lengths), loss)
 
 
 @torch.inference_mode()

@@ -12,7 +12,6 @@ from torch import Tensor, nn
 
 from difficulty.problems import Progress, no_progress
 
-BATCH_SIZE = 16
 _SAVE_SECONDS = 120
 Loss = Callable[[np.ndarray, np.random.Generator], Tensor]
 """The sum over a batch, given its rows."""
@@ -25,12 +24,12 @@ class Descent:
     learning_rate: float
     checkpoint: Path | None = None  # saved to as training goes, and resumed from if it exists
     progress: Progress = no_progress
+    batch_size: int = 16
 
     def run(self, weights: Sequence[nn.Parameter], size: int, loss: Loss) -> None:
         orders = (np.random.default_rng(epoch).permutation(size) for epoch in range(self.epochs))
-        plan = [
-            order[at : at + BATCH_SIZE] for order in orders for at in range(0, size, BATCH_SIZE)
-        ]
+        starts = range(0, size, self.batch_size)
+        plan = [order[at : at + self.batch_size] for order in orders for at in starts]
         optimiser = torch.optim.AdamW(weights, self.learning_rate, weight_decay=0.05, fused=True)
         saved_at = time.monotonic()
         for step in range(self._resume(optimiser), len(plan)):
@@ -38,7 +37,7 @@ class Descent:
             optimiser.param_groups[0]["lr"] = self.learning_rate * min(warm_up, cool_down)
             # Seeded by step, so that a resumed run ends where an unbroken one would.
             torch.manual_seed(step)
-            (loss(plan[step], np.random.default_rng(step)) / BATCH_SIZE).backward()
+            (loss(plan[step], np.random.default_rng(step)) / self.batch_size).backward()
             nn.utils.clip_grad_norm_(weights, 1.0)
             optimiser.step()
             optimiser.zero_grad()

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.utils.rnn import pad_sequence
 
 from difficulty.encoders import EncoderSource, freeze_with_low_rank_changes
@@ -153,7 +154,9 @@ def open_side(source: EncoderSource, name: str, layers: int, rank: int | None) -
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, visible: Tensor) -> Tensor:
-    read = functional.scaled_dot_product_attention(query, key, value, visible)
+    # Not cuDNN's, which plans afresh for each length, and every batch has its own.
+    with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
+        read = functional.scaled_dot_product_attention(query, key, value, visible)
     return read.transpose(1, 2).flatten(2)
 
 

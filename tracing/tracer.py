@@ -68,6 +68,7 @@ class Tracer:
         vocabulary = Vocabulary.of(course)
         networks = [copy.deepcopy(network) for network in self.networks]
         for network in networks:
+            network.lstm.flatten_parameters()  # a copy's are scattered, which slows cuDNN
             network.clear_vectors(len(vocabulary.problems), len(vocabulary.skills))
         adapted = Tracer(networks, vocabulary)
         before = adapted.trace(course)

@@ -58,7 +58,8 @@ def test_a_long_statement_keeps_its_end(tiny):
 @pytest.mark.parametrize("rank", [4, None])
 def test_training_fits_ratings(tiny, bank, readings, rank, device):
     ratings = np.array([row["rating"] for row in bank], float)
-    model = build(tiny, rank=rank, pretraining_epochs=1, epochs=3, learning_rate=3e-3).to(device)
+    pretraining = {"pretraining_epochs": 1, "text_pretraining_epochs": 1}
+    model = build(tiny, rank=rank, epochs=3, learning_rate=3e-3, **pretraining).to(device)
     fit_cbert(model, readings, ratings)
     assert np.corrcoef(run_cbert(model, readings)[0][:, 0], ratings)[0, 1] > 0.6
 
