@@ -66,29 +66,21 @@ def fit_cbert(
         )
 
     def descent(stage: str, epochs: int, name: str, scale: int = 1) -> Descent:
+        """`scale` multiplies the batch, and the rate with it."""
         checkpoint = checkpoints and checkpoints / f"{name}.safetensors"
-        return Descent(
-            stage,
-            epochs,
-            scale * config.learning_rate,
-            checkpoint,
-            progress,
-            scale * config.batch_size,
-        )
+        rate, batch_size = scale * config.learning_rate, scale * config.batch_size
+        return Descent(stage, epochs, rate, batch_size, checkpoint, progress)
 
     model.train()
-    for index, (side, epochs, name) in enumerate(
-        (
-            (model.text, config.text_pretraining_epochs, "statements"),
-            (model.code, config.pretraining_epochs, "solutions"),
-        )
-    ):
-        if epochs:
-            tokens = model.tokenise(readings)[index]
-            _pretrain(side, tokens, descent(f"Pre-training on {name}", epochs, name, scale=2))
+    if epochs := config.text_pretraining_epochs:
+        masked = descent("Pre-training on statements", epochs, "statements", scale=2)
+        _pretrain(model.text, model.tokenise(readings)[0], masked)
+    if epochs := config.pretraining_epochs:
+        masked = descent("Pre-training on solutions", epochs, "solutions", scale=2)
+        _pretrain(model.code, model.tokenise(readings)[1], masked)
     # The MLP needs more steps than the encoders can afford, so it starts on the features alone.
     nn.init.zeros_(model.head.get_parameter("1.weight")[:, : 2 * model.text.width])
-    Descent("Training the MLP", _HEAD_EPOCHS, _HEAD_RATE, None, progress, config.batch_size).run(
+    Descent("Training the MLP", _HEAD_EPOCHS, _HEAD_RATE, config.batch_size, progress=progress).run(
         _trained(model.head), len(readings), partial(loss, encode=False)
     )
     model.zero_grad()

@@ -22,9 +22,9 @@ class Descent:
     stage: str
     epochs: int
     learning_rate: float
+    batch_size: int
     checkpoint: Path | None = None  # saved to as training goes, and resumed from if it exists
     progress: Progress = no_progress
-    batch_size: int = 16
 
     def run(self, weights: Sequence[nn.Parameter], size: int, loss: Loss) -> None:
         orders = (np.random.default_rng(epoch).permutation(size) for epoch in range(self.epochs))

@@ -132,6 +132,9 @@ class ModernBertSide(Side):
         return Projections(*layer.attn.Wqkv(layer.attn_norm(states)).chunk(3, -1))
 
     def advance(self, depth: int, states: Tensor, projections: Projections, mask: Tensor) -> Tensor:
+        # Not at the top: transformers takes seconds to import, and the plain model needs none.
+        from transformers.models.modernbert.modeling_modernbert import apply_rotary_pos_emb
+
         layer, (query, key, value) = self.layers[depth], map(self._by_head, projections)
         positions = torch.arange(mask.shape[1], device=mask.device)
         cos, sin = self.model.rotary_emb(query, positions[None], layer.attention_type)
@@ -140,8 +143,8 @@ class ModernBertSide(Side):
             distances = (positions[:, None] - positions).abs()
             # Padding far from any token would otherwise have nothing to attend to.
             visible = visible & (distances <= self.model.config.sliding_window) | (distances == 0)
-        read = _attend(_turned(query, cos, sin), _turned(key, cos, sin), value, visible)
-        states = states + layer.attn.Wo(read)
+        query, key = apply_rotary_pos_emb(query, key, cos, sin)
+        states = states + layer.attn.Wo(_attend(query, key, value, visible))
         states = states + layer.mlp(layer.mlp_norm(states))
         return self.model.final_norm(states) if layer is self.layers[-1] else states
 
@@ -158,8 +161,3 @@ def _attend(query: Tensor, key: Tensor, value: Tensor, visible: Tensor) -> Tenso
     with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
         read = functional.scaled_dot_product_attention(query, key, value, visible)
     return read.transpose(1, 2).flatten(2)
-
-
-def _turned(part: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
-    first, second = part.chunk(2, -1)
-    return part * cos + torch.cat([-second, first], -1) * sin

@@ -59,6 +59,8 @@ class Tracer:
         return cls(networks, vocabulary)
 
     def to(self, device: str) -> "Tracer":
+        # cuDNN would round the LSTM's products, and figures would depend on the worker's device.
+        torch.backends.cudnn.allow_tf32 = False
         return replace(self, networks=[network.to(device) for network in self.networks])
 
     def adapted(

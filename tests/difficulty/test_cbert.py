@@ -64,6 +64,18 @@ def test_training_fits_ratings(tiny, bank, readings, rank, device):
     assert np.corrcoef(run_cbert(model, readings)[0][:, 0], ratings)[0, 1] > 0.6
 
 
+@pytest.mark.parametrize(
+    ("setting", "side"), [("text_pretraining_epochs", "text"), ("pretraining_epochs", "code")]
+)
+def test_pretraining_changes_its_own_encoder_and_not_the_other(tiny, readings, setting, side):
+    model = build(tiny, epochs=0, **{setting: 1})
+    before = {name: value.clone() for name, value in model.trained_weights().items()}
+    fit_cbert(model, readings[:48], np.linspace(800, 2400, 48))
+    after = model.trained_weights()
+    changed = {name.split(".")[0] for name in before if not torch.equal(before[name], after[name])}
+    assert changed & {"text", "code"} == {side}
+
+
 def test_the_statement_side_can_learn_the_outline_of_the_solution(tiny, readings):
     solved = [reading for reading in readings if reading.code]
     model = build(tiny, outline_weight=20, epochs=10, learning_rate=1e-2)

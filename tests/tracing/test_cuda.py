@@ -21,7 +21,7 @@ def readings(tracer, course):
 def test_a_gpu_gives_the_figures_that_a_cpu_gives(starter, rated):
     course = simulate(attempts=600, rated=rated)[0]
     on_gpu = readings(Tracer.starter().to("cuda"), course)
-    np.testing.assert_allclose(on_gpu, readings(starter, course), atol=1e-3)
+    np.testing.assert_allclose(on_gpu, readings(starter, course), atol=1e-4)
 
 
 def test_a_tracer_trained_on_a_gpu_is_as_good_and_serves_on_a_cpu(starter):
@@ -30,7 +30,7 @@ def test_a_tracer_trained_on_a_gpu_is_as_good_and_serves_on_a_cpu(starter):
     assert trained.networks[0].identities.is_cuda
     stored = Tracer.from_bytes(trained.to_bytes())
     np.testing.assert_allclose(
-        readings(stored, holdout.earlier), readings(trained, holdout.earlier), atol=1e-3
+        readings(stored, holdout.earlier), readings(trained, holdout.earlier), atol=1e-4
     )
     on_cpu = holdout.evaluate(starter.adapted(holdout.earlier)).log_loss
     assert holdout.evaluate(stored).log_loss == pytest.approx(on_cpu, abs=0.01)
