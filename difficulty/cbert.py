@@ -5,7 +5,7 @@ every layer the second takes its attention query from the other encoder's first.
 paper's level it gives a rating and likely tags. Shapes: B problems, T tokens, D encoder width.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ import torch
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from torch import Tensor, nn
 
-from difficulty.encoders import EncoderSource
+from difficulty.encoders import EncoderSource, merged_once
 from difficulty.features import CODE_FEATURE_COUNT, FEATURE_COUNT, TAGS, Reading
 from difficulty.problems import LEVELS
 from difficulty.sides import CLS_COUNT, Projections, Tokens, open_side
@@ -26,6 +26,7 @@ class CBertConfig:
     text_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     code_encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     layers: int = 3
+    extra_text_layers: int = 0  # uncoupled, before those the two sides share
     text_tokens: int = 320
     code_tokens: int = 288
     rank: int | None = 32  # None trains every weight
@@ -46,10 +47,10 @@ class CBertConfig:
 PRESETS = {
     "default": CBertConfig(),
     "pretrained": CBertConfig(
-        layers=6,
+        extra_text_layers=3,
         text_tokens=512,
-        rank=64,
-        text_pretraining_epochs=16,
+        rank=96,
+        text_pretraining_epochs=7,
         batch_size=32,
         outline_weight=1.5,
     ),
@@ -93,7 +94,8 @@ class CBert(nn.Module):
     def __init__(self, config: CBertConfig, source: EncoderSource) -> None:
         super().__init__()
         self.config = config
-        self.text = open_side(source, config.text_encoder, config.layers, config.rank)
+        text_layers = config.extra_text_layers + config.layers
+        self.text = open_side(source, config.text_encoder, text_layers, config.rank)
         self.code = open_side(source, config.code_encoder, config.layers, config.rank)
         if self.text.width != self.code.width:
             raise ValueError("The two encoders must be of equal width to exchange queries.")
@@ -125,26 +127,31 @@ class CBert(nn.Module):
             codes, config.code_tokens
         )
 
+    def in_batches(self, readings: Sequence[Reading]) -> Iterator[tuple[Tokens, Tokens]]:
+        # A CPU gains more from having no padding than from batches.
+        size = 64 if self.feature_mean.is_cuda else 1
+        return (self.tokenise(readings[at : at + size]) for at in range(0, len(readings), size))
+
     def encode(self, text: Tokens, code: Tokens) -> tuple[Tensor, Tensor]:
-        text_states, code_states = self.text.embed(text), self.code.embed(code)
-        for depth in range(len(self.text.layers)):
-            of_text = self.text.project(depth, text_states)
+        lead = self.config.extra_text_layers
+        text_states, code_states = self.text(text, lead), self.code.embed(code)
+        for depth in range(len(self.code.layers)):
+            of_text = self.text.project(lead + depth, text_states)
             of_code = self.code.project(depth, code_states)
             if self.config.use_coupling:
                 of_text, of_code = _borrow_query(of_text, of_code), _borrow_query(of_code, of_text)
-            text_states = self.text.advance(depth, text_states, of_text, text.mask)
+            text_states = self.text.advance(lead + depth, text_states, of_text, text.mask)
             code_states = self.code.advance(depth, code_states, of_code, code.mask)
         return text_states, code_states
 
     def pool(self, readings: Sequence[Reading]) -> Tensor:
         """(B, 2, D): each side's mean state."""
-        # A CPU gains more from less padding than from large batches.
-        size = 64 if self.feature_mean.is_cuda else 4
-        order, parts = np.argsort([len(reading.code) for reading in readings]), []
-        for start in range(0, len(order), size):
-            tokens = self.tokenise([readings[row] for row in order[start : start + size]])
-            parts.append(torch.stack(list(map(_mean, self.encode(*tokens), tokens)), 1))
-        return torch.cat(parts).float()[np.argsort(order)]
+        with merged_once(self):
+            parts = [
+                torch.stack(list(map(_mean, self.encode(*tokens), tokens)), 1)
+                for tokens in self.in_batches(readings)
+            ]
+        return torch.cat(parts)
 
     def given(self, readings: Sequence[Reading]) -> Tensor:
         """(B, 2, 1): 0 for an empty side, whose states are unlike any other's."""

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from difficulty.cbert import CBert, moments
 from difficulty.descent import Descent
+from difficulty.encoders import merged_once
 from difficulty.features import Reading, hide_at_random
 from difficulty.problems import (
     Progress,
@@ -19,11 +20,11 @@ from difficulty.problems import (
     restore_rating,
     standardise_rating,
 )
-from difficulty.sides import CLS_COUNT, Side, Tokens
+from difficulty.sides import CLS_COUNT, Tokens
 
 _LEVEL_WEIGHT, _TAG_WEIGHT, _SIDE_WEIGHT = 0.3, 0.1, 0.7
 _HEAD_EPOCHS, _HEAD_RATE = 8, 2e-3
-_MASKED_SHARE = 0.15
+_MASKED_SHARE, _RAREST_ASKED = 0.25, 5e-6
 _SAMPLE = 256  # problems that the trained model's mean states are measured on
 
 
@@ -66,18 +67,18 @@ def fit_cbert(
         )
 
     def descent(stage: str, epochs: int, name: str, scale: int = 1) -> Descent:
-        """`scale` multiplies the batch, and the rate with it."""
+        """`scale` multiplies the rate."""
         checkpoint = checkpoints and checkpoints / f"{name}.safetensors"
-        rate, batch_size = scale * config.learning_rate, scale * config.batch_size
-        return Descent(stage, epochs, rate, batch_size, checkpoint, progress)
+        rate = scale * config.learning_rate
+        return Descent(stage, epochs, rate, config.batch_size, checkpoint, progress)
 
     model.train()
     if epochs := config.text_pretraining_epochs:
         masked = descent("Pre-training on statements", epochs, "statements", scale=2)
-        _pretrain(model.text, model.tokenise(readings)[0], masked)
+        _pretrain(model, 0, readings, masked)
     if epochs := config.pretraining_epochs:
         masked = descent("Pre-training on solutions", epochs, "solutions", scale=2)
-        _pretrain(model.code, model.tokenise(readings)[1], masked)
+        _pretrain(model, 1, readings, masked)
     # The MLP needs more steps than the encoders can afford, so it starts on the features alone.
     nn.init.zeros_(model.head.get_parameter("1.weight")[:, : 2 * model.text.width])
     Descent("Training the MLP", _HEAD_EPOCHS, _HEAD_RATE, config.batch_size, progress=progress).run(
@@ -91,10 +92,14 @@ def fit_cbert(
         model.pooled_mean, model.pooled_spread = moments(model.pool(sample), model.given(sample))
 
 
-def _pretrain(side: Side, everything: Tokens, descent: Descent) -> None:
-    """Masked-language training of one encoder, which has seen few statements or solutions."""
-    device, lengths = everything.ids.device, everything.mask.sum(1).cpu().numpy()
-    words, counts = everything.ids[everything.mask].unique(return_counts=True)
+def _pretrain(model: CBert, which: int, readings: Sequence[Reading], descent: Descent) -> None:
+    """Masked-language training of one encoder: `which` is 0 for the text's, 1 for the code's."""
+    side, device = (model.text, model.code)[which], model.feature_mean.device
+    seen = (pair[which] for pair in model.in_batches(readings))
+    words, counts = torch.cat([t.ids[t.mask] for t in seen]).unique(return_counts=True)
+    # Most words are rare, and guessing among them all would cost much and teach little.
+    is_common = counts >= counts.sum() * _RAREST_ASKED
+    words, counts = words[is_common], counts[is_common]
     decoder = nn.Linear(side.width, len(words))
     vectors = side.model.get_input_embeddings().weight.detach()[words]
     decoder.weight.data = 0.03 * vectors / vectors.std()
@@ -103,21 +108,24 @@ def _pretrain(side: Side, everything: Tokens, descent: Descent) -> None:
         nn.Linear(side.width, side.width), nn.GELU(), nn.LayerNorm(side.width), decoder
     ).to(device)
 
-    def loss(rows: np.ndarray, random: np.random.Generator) -> Tensor:
-        chosen = torch.from_numpy(rows).to(device)
-        tokens = Tokens(*(part[chosen, : lengths[rows].max()] for part in everything))
-        draws = torch.rand_like(tokens.ids.float()).where(tokens.mask, 1)
+    def ask(tokens: Tokens) -> tuple[Tensor, Tensor]:
+        """The states of the tokens asked about, and the answers."""
+        draws = torch.rand_like(tokens.ids.float())
+        draws = draws.where(tokens.mask & torch.isin(tokens.ids, words), 1)
         draws[:, :CLS_COUNT] = 1
         asked = (draws < _MASKED_SHARE).nonzero(as_tuple=True)
         # A tenth of the tokens asked about stay in view, as all will be afterwards.
         ids = tokens.ids.masked_fill(draws < 0.9 * _MASKED_SHARE, side.tokenizer.mask_token_id)
-        answers = torch.searchsorted(words, tokens.ids[asked])
-        with _mixed_precision(device):
-            logits = head(side(tokens._replace(ids=ids))[asked])
-            total = functional.cross_entropy(logits, answers, reduction="sum")
+        return side(tokens._replace(ids=ids))[asked], torch.searchsorted(words, tokens.ids[asked])
+
+    def loss(rows: np.ndarray, random: np.random.Generator) -> Tensor:
+        batches = model.in_batches([readings[row] for row in rows])
+        with _mixed_precision(device), merged_once(side):
+            states, answers = map(torch.cat, zip(*(ask(b[which]) for b in batches), strict=True))
+            total = functional.cross_entropy(head(states), answers, reduction="sum")
         return len(rows) * total / max(len(answers), 1)
 
-    descent.run(_trained(side) + _trained(head), len(lengths), loss)
+    descent.run(_trained(side) + _trained(head), len(readings), loss)
 
 
 @torch.inference_mode()

@@ -1,5 +1,7 @@
 """Pre-trained encoders of the BERT family, from the model hub or a folder."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -66,9 +68,28 @@ class LowRankLinear(nn.Module):
         self.down = nn.Linear(base.in_features, rank, bias=False)
         self.up = nn.Linear(rank, base.out_features, bias=False)
         nn.init.zeros_(self.up.weight)
+        self.merged: Tensor | None = None
+
+    def merge(self) -> Tensor:
+        return torch.addmm(self.base.weight, self.up.weight, self.down.weight)
 
     def forward(self, states: Tensor) -> Tensor:
-        return self.base(states) + self.up(self.down(states))
+        merged = self.merged  # read once: another thread may clear it
+        weight = self.merge() if merged is None else merged
+        return nn.functional.linear(states, weight, self.base.bias)
+
+
+@contextmanager
+def merged_once(model: nn.Module) -> Iterator[None]:
+    """The batches run inside share each layer's sum of frozen weights and trained change."""
+    layers = [module for module in model.modules() if isinstance(module, LowRankLinear)]
+    try:
+        for layer in layers:
+            layer.merged = layer.merge()
+        yield
+    finally:
+        for layer in layers:
+            layer.merged = None
 
 
 def freeze_with_low_rank_changes(model: nn.Module, rank: int) -> None:

@@ -24,7 +24,7 @@ from difficulty.problems import LEVELS, Estimate, Problem, Progress, no_progress
 from difficulty.quantiles import HIGH, LOW, level_chances
 from difficulty.upgrades import from_format_1
 
-FORMAT = 3
+FORMAT = 4
 LIKELY_TAG = 0.4
 _UNFAMILIAR_WIDENING = 1.5  # a judgement: no unfamiliar problems with ratings were to be had
 _CHUNK = 128

@@ -13,12 +13,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from torch.nn.utils.rnn import pad_sequence
 
 from difficulty.encoders import EncoderSource, freeze_with_low_rank_changes
 from difficulty.solutions import Token, TokenType
 
 CLS_COUNT = 2
+_LENGTH_STEP = 16  # a CPU compiles its kernels for each length it meets
+# Not cuDNN's, which plans afresh for each length, and every batch has its own.
+_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class Tokens(NamedTuple):
@@ -77,24 +79,31 @@ class Side(nn.Module, ABC):
             ids = np.fromiter(chain.from_iterable(pieces), int)
             types = np.repeat([token.type for token in row], [len(p) for p in pieces]).astype(int)
             middle = slice(room // 3, room // 3 + max(0, len(ids) - room))
-            all_ids.append(torch.from_numpy(np.r_[start, np.delete(ids, middle), end]))
-            all_types.append(torch.from_numpy(np.pad(np.delete(types, middle), (CLS_COUNT, 1))))
+            all_ids.append(np.r_[start, np.delete(ids, middle), end])
+            all_types.append(np.pad(np.delete(types, middle), (CLS_COUNT, 1)))
         device = self.types.weight.device
-        padded = pad_sequence(all_ids, batch_first=True, padding_value=-1).to(device)
-        return Tokens(
-            padded.where(padded >= 0, self.tokenizer.pad_token_id),
-            pad_sequence(all_types, batch_first=True).to(device),
-            padded >= 0,
+        longest = max(map(len, all_ids))
+        length = min(limit, longest + -longest % _LENGTH_STEP)
+        padded, kinds = (
+            torch.from_numpy(
+                np.stack(
+                    [np.pad(row, (0, length - len(row)), constant_values=fill) for row in part]
+                )
+            ).to(device)
+            for part, fill in ((all_ids, -1), (all_types, 0))
         )
+        return Tokens(padded.where(padded >= 0, self.tokenizer.pad_token_id), kinds, padded >= 0)
 
     def embed(self, tokens: Tokens) -> Tensor:
         words = self.model.get_input_embeddings()(tokens.ids)
-        return self.model.embeddings(inputs_embeds=words + self.types(tokens.types))  # (B, T, D)
+        states = self.model.embeddings(inputs_embeds=words + self.types(tokens.types))  # (B, T, D)
+        # Left in float32, the states would be cast down and back up around every product.
+        return states.bfloat16() if torch.is_autocast_enabled("cpu") else states
 
-    def forward(self, tokens: Tokens) -> Tensor:
-        """The encoder on its own, uncoupled."""
+    def forward(self, tokens: Tokens, layers: int | None = None) -> Tensor:
+        """The encoder on its own, uncoupled: all of it, or its first `layers`."""
         states = self.embed(tokens)
-        for depth in range(len(self.layers)):
+        for depth in range(len(self.layers))[:layers]:
             states = self.advance(depth, states, self.project(depth, states), tokens.mask)
         return states
 
@@ -157,7 +166,12 @@ def open_side(source: EncoderSource, name: str, layers: int, rank: int | None) -
 
 
 def _attend(query: Tensor, key: Tensor, value: Tensor, visible: Tensor) -> Tensor:
-    # Not cuDNN's, which plans afresh for each length, and every batch has its own.
-    with sdpa_kernel([SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]):
-        read = functional.scaled_dot_product_attention(query, key, value, visible)
+    if torch.is_autocast_enabled("cpu"):
+        # PyTorch's fused kernel is slower than its parts on a CPU in bfloat16.
+        scores = (query * query.shape[-1] ** -0.5) @ key.mT
+        scores += torch.where(visible, 0, -torch.inf).to(scores)
+        read = scores.softmax(-1) @ value
+    else:
+        with sdpa_kernel(_KERNELS):
+            read = functional.scaled_dot_product_attention(query, key, value, visible)
     return read.transpose(1, 2).flatten(2)

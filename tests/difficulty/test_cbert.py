@@ -8,7 +8,7 @@ import transformers
 from difficulty import descent
 from difficulty.cbert import CBert
 from difficulty.cbert_training import fit_cbert, run_cbert
-from difficulty.encoders import EncoderSource
+from difficulty.encoders import EncoderSource, merged_once
 from difficulty.features import read
 from difficulty.problems import Problem
 from tests.devices import on_each_device
@@ -30,9 +30,45 @@ def test_with_coupling_off_each_side_is_the_stock_encoder(tiny, readings):
         )
 
 
+def test_a_deeper_statement_side_still_runs_each_layer_once_and_in_order(tiny, readings):
+    even, uneven = (
+        build(tiny, use_coupling=False, layers=4 - extra, extra_text_layers=extra)
+        for extra in (0, 2)
+    )
+    tokens = even.tokenise(readings[:3])
+    assert len(uneven.code.layers) == 2
+    torch.testing.assert_close(uneven.encode(*tokens)[0], even.encode(*tokens)[0])
+
+
+def test_a_cpus_reduced_precision_stays_close_and_ignores_padding(tiny, readings):
+    model = build(tiny)
+    side, tokens = model.text, model.tokenise([readings[0], read(Problem("Short."))])[0]
+    with torch.autocast("cpu", torch.bfloat16):
+        reduced = side(tokens)
+    for row, mask in zip(reduced - side(tokens), tokens.mask, strict=True):
+        assert row[mask].abs().mean() < 0.05
+
+
+def test_low_rank_changes_count_the_same_whether_merged_once_or_each_time(tiny, readings):
+    model = build(tiny)
+    tokens = model.tokenise(readings[:3])[0]
+    with merged_once(model):
+        stock = model.text(tokens)
+    for name, weight in model.named_parameters():
+        if name.endswith("up.weight"):
+            torch.nn.init.normal_(weight, std=0.1)
+    changed = model.text(tokens)
+    assert not torch.allclose(changed, stock, atol=0.01)
+    with merged_once(model):
+        torch.testing.assert_close(model.text(tokens), changed)
+
+
+@pytest.mark.parametrize("extra", [0, 2])
 @pytest.mark.parametrize("coupled", [True, False])
-def test_the_statement_reaches_the_code_side_only_through_the_coupling(tiny, readings, coupled):
-    model = build(tiny, use_coupling=coupled)
+def test_the_statement_reaches_the_code_side_only_through_the_coupling(
+    tiny, readings, coupled, extra
+):
+    model = build(tiny, use_coupling=coupled, layers=4 - extra, extra_text_layers=extra)
     pair = [readings[0], replace(readings[0], text="count the paths in a graph")]
     code_states = model.encode(*model.tokenise(pair))[1][:, 2:]
     assert torch.allclose(code_states[0], code_states[1], atol=1e-6) != coupled

@@ -118,5 +118,6 @@ def test_the_encoder_reads_what_its_own_tokenizer_would_give_it(estimator):
         read(Problem("Find the shortest palindromic subsequence.")),
         estimator.cbert.text,
     )
-    ids = estimator.cbert.tokenise([reading])[0].ids[0, 1:].tolist()
+    tokens = estimator.cbert.tokenise([reading])[0]
+    ids = tokens.ids[tokens.mask][1:].tolist()
     assert ids == AutoTokenizer.from_pretrained(side.tokenizer.name_or_path)(reading.text).input_ids

@@ -10,13 +10,17 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import safetensors.torch
+import torch
 
+from difficulty.cbert import CBertConfig
+from difficulty.encoders import EncoderSource
 from difficulty.estimator import Estimator
+from difficulty.features import read
 from difficulty.problems import Problem
 
-each_release = pytest.mark.parametrize(
-    "release", sorted((Path(__file__).parents[1] / "released").iterdir()), ids=lambda p: p.name
-)
+RELEASED = Path(__file__).parents[1] / "released"
+each_release = pytest.mark.parametrize("release", sorted(RELEASED.iterdir()), ids=lambda p: p.name)
 
 
 @each_release
@@ -43,3 +47,18 @@ def test_its_difficulty_model_gives_the_same_estimates(release):
         (now,) = estimator.estimate([Problem(**then["problem"])])
         assert (now.rating, now.low, now.high) == (then["rating"], then["low"], then["high"])
         assert list(now.level_chances.values()) == pytest.approx(then["chances"], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "file", sorted(RELEASED.glob("*/cbert.safetensors")), ids=lambda p: p.parent.name
+)
+def test_its_encoder_weights_give_the_same_ratings(file):
+    """They are kept beside the backups, which would be too large with them."""
+    with safetensors.safe_open(file, "pt") as stored:
+        then = {name: json.loads(value) for name, value in stored.metadata().items()}
+    weights = safetensors.torch.load_file(file)
+    estimator = Estimator(Estimator.starter().plain, CBertConfig(**then["config"]), weights)
+    estimator.load_encoders(EncoderSource())
+    asked = json.loads((file.parent / "estimates.json").read_text())
+    now = estimator.cbert([read(Problem(**row["problem"])) for row in asked]).ratings
+    torch.testing.assert_close(now, torch.tensor(then["ratings"]), atol=1e-3, rtol=0)
