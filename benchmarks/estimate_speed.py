@@ -6,16 +6,15 @@ import time
 import torch
 
 from benchmarks import problem_sets, tables
+from benchmarks.starter_difficulty import shipped
 from difficulty.encoders import EncoderSource
-from difficulty.estimator import Estimator
 
 _STOCK = ("google-bert/bert-base-uncased", "FacebookAI/roberta-base")
 
 
 def main() -> None:
     problems = problem_sets.sample(tables.arguments(__doc__).parse_args().folder)
-    estimator = Estimator.starter()
-    estimator.load_encoders(EncoderSource())
+    estimator = shipped()
     tables.heading(f"{torch.get_num_threads()} threads", "Model", "Problems a second", "Peak GB")
     began = time.perf_counter()
     estimator.estimate(problems)

@@ -13,11 +13,10 @@ from benchmarks import problem_sets, tables
 from benchmarks.peers.bert_plus import BertPlus
 from benchmarks.peers.difficulty_trees import Answers, lightgbm_tfidf, xgboost
 from benchmarks.problem_sets import ProblemSet
-from benchmarks.starter_difficulty import trained
+from benchmarks.starter_difficulty import shipped, trained
 from difficulty.calibration import Calibration, on_scale
 from difficulty.cbert import PRESETS, CBert
 from difficulty.cbert_training import run_cbert
-from difficulty.encoders import EncoderSource
 from difficulty.estimator import Estimator
 from difficulty.features import tag_of
 from difficulty.plain import PlainModel
@@ -65,15 +64,9 @@ def _alone(model: CBert, held_out: ProblemSet, test: ProblemSet) -> Answers:
     return Answers(np.array(chances), np.array(ratings))
 
 
-def _starter() -> Estimator:
-    estimator = Estimator.starter()
-    estimator.load_encoders(EncoderSource())
-    return estimator
-
-
 def starter(problems: ProblemSet) -> None:
     own = problems[problems.source == "codeforces"]
-    known, test, estimator = own[own.role != "report"], own[own.role == "report"], _starter()
+    known, test, estimator = own[own.role != "report"], own[own.role == "report"], shipped()
     assert estimator.cbert
     tables.heading(f"Codeforces, {len(test.key):,} problems", *_COLUMNS)
     _report_estimates("Upsolve", test, full := estimator.estimate(list(test.problem)))
@@ -81,6 +74,8 @@ def starter(problems: ProblemSet) -> None:
     _report("C-BERT alone", test, _alone(estimator.cbert, own[own.role == "calibrate"], test))
     _report("LightGBM + TF-IDF", test, lightgbm_tfidf(known, test))
     _report("XGBoost", test, xgboost(known, test))
+    tagged = estimator.estimate([replace(p, solution="") for p in test.problem])
+    _report_estimates("Upsolve, statement and tags", test, tagged)
     bare = estimator.estimate([replace(p, solution="", skills=()) for p in test.problem])
     _report_estimates("Upsolve, statement alone", test, bare)
     _report("LightGBM + TF-IDF, statement alone", test, lightgbm_tfidf(known, test, True))
@@ -97,7 +92,7 @@ def starter(problems: ProblemSet) -> None:
 
 def own_levels(problems: ProblemSet) -> None:
     """As a course would: the starter, adapted to the levels of the labelled problems."""
-    estimator = _starter()
+    estimator = shipped()
     # The starter's plain model knows these judges' training problems by heart; a course's would
     # be new to it. So one trained on Codeforces alone stands in.
     estimator.plain = PlainModel()

@@ -11,6 +11,7 @@ import numpy as np
 
 from difficulty.features import Reading, read
 from difficulty.problems import LOWEST_RATING, Problem
+from difficulty.training import Rated
 
 SOURCES = ("codeforces", "codechef", "leetcode")
 REPORTED_FOLD = 4
@@ -20,6 +21,7 @@ _LEVELS = ("school", "easy", "medium", "hard", "challenge")
 _CODECHEF_RATINGS = {"school": 900, "easy": 1450, "medium": 2000, "hard": 2550}
 _LEETCODE_RATINGS = {"easy": 850, "medium": 1300, "hard": 1900}
 _LEETCODE_OFFSET = -400
+_TRUST_IN_LINKS = 0.3
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,10 @@ class ProblemSet:
     def labels(self) -> np.ndarray:
         return np.array(list(map(self.level_names.index, self.level)))
 
-    def rated(self) -> tuple[list[Reading], np.ndarray]:
+    def rated(self) -> Rated:
         kept = self[~np.isnan(self.rating)]
-        return kept.readings, kept.rating
+        trust = np.where(kept.source == "codeforces", 1, _TRUST_IN_LINKS)
+        return Rated(kept.readings, kept.rating, trust)
 
 
 def load(folder: Path, sources: tuple[str, ...] = SOURCES) -> ProblemSet:

@@ -12,6 +12,9 @@ def main() -> None:
     parser.add_argument("model", choices=["tracing", "difficulty"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--preset", choices=PRESETS, default="default", help="C-BERT's size")
+    parser.add_argument(
+        "--keep-cbert", dest="preset", action="store_const", const=None, help="train only the rest"
+    )
     options = parser.parse_args()
     if options.model == "tracing":
         data = starter_tracing.build(options.folder).to_bytes()

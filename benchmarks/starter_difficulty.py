@@ -17,16 +17,25 @@ from difficulty.estimator import Estimator
 from difficulty.training import assemble
 
 
-def build(folder: Path, preset: str = "default") -> Estimator:
+def build(folder: Path, preset: str | None) -> Estimator:
+    """With no preset the shipped C-BERT stays, and only the rest is trained again."""
     problems = problem_sets.load(folder)
     training = problems[problems.role == "train"]
     held_out = problems[(problems.role == "calibrate") & (problems.source == "codeforces")]
-    return assemble(trained(CBert, PRESETS[preset], training), training.rated(), held_out.rated())
+    cbert = trained(CBert, PRESETS[preset], training) if preset else shipped().cbert
+    assert cbert
+    return assemble(cbert, training.rated(), held_out.rated())
+
+
+def shipped() -> Estimator:
+    estimator = Estimator.starter()
+    estimator.load_encoders(EncoderSource())
+    return estimator
 
 
 def trained(kind: type[CBert], config: CBertConfig, problems: ProblemSet) -> CBert:
     """Kept in the user's cache, so that a second run resumes the first or reuses it."""
-    readings, ratings = problems.rated()
+    readings, ratings, _ = problems.rated()
     run = hashlib.sha256(f"{kind.__name__}{config}".encode())
     run.update(np.column_stack([np.stack([r.features for r in readings]), ratings]).tobytes())
     folder = platformdirs.user_cache_path("upsolve") / "checkpoints" / run.hexdigest()[:16]

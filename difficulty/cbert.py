@@ -50,8 +50,8 @@ PRESETS = {
         extra_text_layers=3,
         text_tokens=512,
         rank=96,
-        text_pretraining_epochs=7,
-        batch_size=32,
+        text_pretraining_epochs=4,
+        epochs=2,
         outline_weight=1.5,
     ),
     "modern": CBertConfig(

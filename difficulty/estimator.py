@@ -22,9 +22,9 @@ from difficulty.levels import LevelModel
 from difficulty.plain import PlainModel
 from difficulty.problems import LEVELS, Estimate, Problem, Progress, no_progress
 from difficulty.quantiles import HIGH, LOW, level_chances
-from difficulty.upgrades import from_format_1
+from difficulty.upgrades import upgrade
 
-FORMAT = 4
+FORMAT = 5
 LIKELY_TAG = 0.4
 _UNFAMILIAR_WIDENING = 1.5  # a judgement: no unfamiliar problems with ratings were to be had
 _CHUNK = 128
@@ -139,7 +139,7 @@ class Estimator:
         parts = {"plain": self.plain.state_dict(), "cbert": self.cbert_weights}
         parts["levels"] = self.level_model.state_dict() if self.level_model else {}
         tensors = {
-            f"{part}/{name}": value.to("cpu", torch.float16, copy=True).contiguous()
+            f"{part}/{name}": _compact(value)
             for part, weights in parts.items()
             for name, value in weights.items()
         }
@@ -156,12 +156,10 @@ class Estimator:
         for path, value in tensors.items():
             part, name = path.split("/")
             parts[part][name] = value
-        if header["format"] == 1:
-            parts["plain"] = from_format_1(header, parts["plain"])
+        upgrade(header, parts)
         plain = PlainModel().eval()
         plain.load_state_dict(parts["plain"])
-        skills = header.get("skills", [])  # formats 1 and 2 have none
-        if level_model := header["levels"] and LevelModel(header["levels"], skills):
+        if level_model := header["levels"] and LevelModel(header["levels"], header["skills"]):
             level_model.load_state_dict(parts["levels"])
         return cls(
             plain,
@@ -172,3 +170,8 @@ class Estimator:
             np.array(header["correction"]),
             level_model,
         )
+
+
+def _compact(value: Tensor) -> Tensor:
+    kind = torch.float16 if value.is_floating_point() else torch.int32
+    return value.to("cpu", kind, copy=True).contiguous()

@@ -40,7 +40,7 @@ class Familiarity:
 
 def reasons(plain: PlainModel, readings: Sequence[Reading]) -> list[tuple[str, ...]]:
     """From how the plain model's rating moves as it is shown one more part of each problem."""
-    scores = plain.lexical.score(readings)
+    scores = plain.score(readings)
     stages = (("code", "tags", "limits"), ("tags", "limits"), ("limits",), ())
     ratings = [plain.rate([r.without(*hidden) for r in readings], scores)[0] for hidden in stages]
     return [_worded(*pair) for pair in zip(readings, np.column_stack(ratings), strict=True)]

@@ -75,10 +75,11 @@ class Reading:
 HIDE_CHANCE = {"code": 0.15, "limits": 0.2, "samples": 0.2, "tags": 0.3}
 
 
-def hide_at_random(reading: Reading, random: np.random.Generator, keep: str = "") -> Reading:
+def hide_at_random(
+    reading: Reading, random: np.random.Generator, chances: dict[str, float] = HIDE_CHANCE
+) -> Reading:
     hides_all = random.random() < 0.08
-    hidden = [name for name, p in HIDE_CHANCE.items() if hides_all or random.random() < p]
-    return reading.without(*(name for name in hidden if name != keep))
+    return reading.without(*(n for n, p in chances.items() if hides_all or random.random() < p))
 
 
 def read(problem: Problem) -> Reading:

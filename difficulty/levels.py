@@ -10,7 +10,7 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_pre
 from torch import Tensor, nn
 
 from difficulty.features import FEATURE_COUNT, Reading
-from difficulty.lexical import VIEW_COUNT, Lexical, as_shown
+from difficulty.lexical import GROUP_COUNT, Lexical, as_shown
 from difficulty.problems import standardise_rating
 
 FEWEST_A_LEVEL = 5
@@ -29,7 +29,7 @@ class LevelModel(nn.Module):
         super().__init__()
         self.names, self.skills = list(names), list(skills)
         self.lexical = Lexical(len(names))
-        size = 2 + FEATURE_COUNT + VIEW_COUNT * len(names) + len(skills)
+        size = 2 + FEATURE_COUNT + GROUP_COUNT * len(names) + len(skills)
         self.register_buffer("centre", torch.zeros(size))
         self.linear = nn.Linear(size, len(names)).requires_grad_(False)
 
@@ -39,7 +39,7 @@ class LevelModel(nn.Module):
         `readings` and `ratings` hold each problem twice: as given, then without its solution.
         """
         marks, count = np.eye(len(self.names))[labels], len(labels)
-        scores = self.lexical.fit(readings[:count], marks - marks.mean(0))
+        scores = self.lexical.fit(readings[:count], marks - marks.mean(0), np.ones(count))
         inputs = self._inputs(readings, ratings, as_shown(np.tile(scores, (2, 1)), readings))
         self.centre = torch.from_numpy(inputs.mean(0)).float()
         inputs = inputs - inputs.mean(0)

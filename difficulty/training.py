@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -25,7 +26,12 @@ from difficulty.problems import (
 )
 
 FEWEST_TO_ADAPT = 20
-Rated = tuple[Sequence[Reading], np.ndarray]
+
+
+class Rated(NamedTuple):
+    readings: Sequence[Reading]
+    ratings: np.ndarray
+    trust: np.ndarray  # each rating's weight
 
 
 def assemble(cbert: CBert, training: Rated, held_out: Rated) -> Estimator:
@@ -36,7 +42,7 @@ def assemble(cbert: CBert, training: Rated, held_out: Rated) -> Estimator:
     torch.manual_seed(0)
     estimator = Estimator(PlainModel(), cbert.config, cbert.trained_weights(), cbert=cbert)
     estimator.plain.fit(*training)
-    readings, ratings = held_out
+    readings, ratings, trust = held_out
     estimator.familiarity = Familiarity.fit(estimator.plain.lexical, readings)
     for with_solution in (True, False):
         shown = readings if with_solution else [r.without("code", "tags") for r in readings]
@@ -47,7 +53,11 @@ def assemble(cbert: CBert, training: Rated, held_out: Rated) -> Estimator:
             )
             estimator.calibrations[case_of(with_cbert, with_solution)] = calibration
     estimator.plain = PlainModel()
-    estimator.plain.fit([*training[0], *readings], np.r_[training[1], ratings])
+    estimator.plain.fit(
+        [*training.readings, *readings],
+        np.r_[training.ratings, ratings],
+        np.r_[training.trust, trust],
+    )
     return estimator
 
 

@@ -23,11 +23,11 @@ class BoostedTrees(nn.Module):
         for name in ("threshold", "value"):
             self.register_buffer(name, torch.zeros(shape))
 
-    def fit(self, inputs: Tensor, targets: Tensor) -> None:
+    def fit(self, inputs: Tensor, targets: Tensor, weights: Tensor) -> None:
         boosted = GradientBoostingRegressor(
             loss="huber", alpha=0.6, init="zero", learning_rate=_RATE, n_estimators=_COUNT,
             max_depth=_DEPTH, max_features=0.15, subsample=0.5, min_samples_leaf=20, random_state=0,
-        ).fit(inputs, targets)  # fmt: skip
+        ).fit(inputs, targets, weights)  # fmt: skip
         for row, tree in enumerate(member.tree_ for member in boosted.estimators_[:, 0]):
             nodes, is_leaf = torch.arange(tree.node_count), torch.tensor(tree.children_left < 0)
             self.feature[row, nodes] = torch.tensor(tree.feature).clamp(min=0)

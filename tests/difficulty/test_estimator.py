@@ -1,5 +1,6 @@
 """The shipped starter, on the demo's problems. It has seen none of them."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -59,6 +60,12 @@ def test_comments_and_layout_do_not_move_it(estimator):
         replace(p, solution="// hard: flows\n" + p.solution.replace("\n", "\n\n")) for p in in_cpp
     ]
     assert np.abs(ratings(estimator, noisy) - ratings(estimator, in_cpp)).max() <= 20
+
+
+def test_a_statement_pasted_without_its_markup_hardly_moves(estimator):
+    marked = [Problem(problem.statement) for problem in PROBLEMS]
+    pasted = [Problem(re.sub(r"[#$*`]", "", problem.statement)) for problem in PROBLEMS]
+    assert np.abs(ratings(estimator, pasted) - ratings(estimator, marked)).mean() <= 10
 
 
 def test_a_statement_in_another_language_comes_with_a_caution(estimator):
