@@ -20,7 +20,7 @@ lint: .venv/installed
 	$(BIN)/upsolve makemigrations --check --dry-run
 
 .venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt -e ".[dev]"
 	@touch $@
 

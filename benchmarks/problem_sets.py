@@ -37,7 +37,7 @@ class ProblemSet:
     year: np.ndarray  # 0 if unknown
     role: np.ndarray  # train, calibrate or report
 
-    def __getitem__(self, rows: np.ndarray) -> "ProblemSet":
+    def __getitem__(self, rows: np.ndarray) -> ProblemSet:
         return ProblemSet(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @property

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+lazy from scipy.stats import spearmanr  # its memory would count towards each timed command's
 
 _DRAWS = 200
 
@@ -67,8 +68,6 @@ def score_cells(outcome: np.ndarray, chance: np.ndarray, student: np.ndarray) ->
 
 
 def spearman_cell(estimate: np.ndarray, truth: np.ndarray) -> str:
-    from scipy.stats import spearmanr  # its memory would count towards each timed command's
-
     def measure(weights: np.ndarray) -> float:
         return spearmanr(estimate.repeat(weights), truth.repeat(weights), nan_policy="omit")[0]
 

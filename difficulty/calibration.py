@@ -21,7 +21,7 @@ class Calibration:
     stretches: list[float]
 
     @classmethod
-    def fit(cls, guesses: np.ndarray, offsets: np.ndarray, ratings: np.ndarray) -> "Calibration":
+    def fit(cls, guesses: np.ndarray, offsets: np.ndarray, ratings: np.ndarray) -> Calibration:
         """`guesses` is (problems, models), and `offsets` (problems, quantiles)."""
         count = guesses.shape[1]
         design = np.column_stack([guesses - _TYPICAL, np.full(len(ratings), 100)])

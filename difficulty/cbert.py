@@ -148,7 +148,7 @@ class CBert(nn.Module):
         """(B, 2, D): each side's mean state."""
         with merged_once(self):
             parts = [
-                torch.stack(list(map(_mean, self.encode(*tokens), tokens)), 1)
+                torch.stack(list(map(_mean, self.encode(*tokens), tokens, strict=True)), 1)
                 for tokens in self.in_batches(readings)
             ]
         return torch.cat(parts)

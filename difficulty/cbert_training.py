@@ -87,7 +87,7 @@ def fit_cbert(
     model.zero_grad()
     descent("Training C-BERT", config.epochs, "rated").run(_trained(model), len(readings), loss)
     model.eval()
-    sample = [readings[row] for row in random.permutation(len(readings))[:_SAMPLE]]
+    sample = [readings[row] for row in random.permutation(len(readings))[:_SAMPLE].tolist()]
     with torch.no_grad(), _mixed_precision(device):
         model.pooled_mean, model.pooled_spread = moments(model.pool(sample), model.given(sample))
 

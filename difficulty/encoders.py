@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from huggingface_hub import snapshot_download
 from torch import Tensor, nn
+lazy import transformers  # takes seconds, so only once there is something to load
 
 _FILES = ["config.json", "model.safetensors", "tokenizer*", "vocab.*", "merges.txt"]
 
@@ -43,8 +44,6 @@ class EncoderSource:
             path = self.locate(name)
             if not path.is_dir():
                 raise FileNotFoundError(f"there is no folder {path}")
-            import transformers  # takes seconds, so only once there is something to load
-
             transformers.logging.set_verbosity_error()
             transformers.logging.disable_progress_bar()
             model = transformers.AutoModel.from_pretrained(

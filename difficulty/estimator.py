@@ -56,7 +56,7 @@ class Estimator:
     cbert: CBert | None = None
 
     @classmethod
-    def starter(cls) -> "Estimator":
+    def starter(cls) -> Estimator:
         return cls.from_bytes(STARTER_FILE.read_bytes())
 
     def load_encoders(self, source: EncoderSource, device: str = "cpu") -> None:
@@ -147,7 +147,7 @@ class Estimator:
         return safetensors.torch.save(tensors)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Estimator":
+    def from_bytes(cls, data: bytes) -> Estimator:
         tensors = safetensors.torch.load(data)
         header = json.loads(tensors.pop("header").numpy().tobytes())
         if header["format"] > FORMAT:

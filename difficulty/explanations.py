@@ -22,7 +22,7 @@ class Familiarity:
     rarest_wording: float = np.inf
 
     @classmethod
-    def fit(cls, lexical: Lexical, held_out: Sequence[Reading]) -> "Familiarity":
+    def fit(cls, lexical: Lexical, held_out: Sequence[Reading]) -> Familiarity:
         words = [len(reading.text.split()) for reading in held_out]
         rarity = lexical.wording_rarity(held_out)
         return cls(float(np.quantile(words, 0.01)), float(np.quantile(rarity, 0.99)))

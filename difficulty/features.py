@@ -57,7 +57,7 @@ class Reading:
     parts: dict[str, np.ndarray]
     skills: frozenset[str]  # in the course's own words, whether or not they stand for a tag
 
-    def without(self, *names: str) -> "Reading":
+    def without(self, *names: str) -> Reading:
         parts = {name: values * (name not in names) for name, values in self.parts.items()}
         code = [] if "code" in names else self.code
         return Reading(self.text, code, parts, frozenset() if "tags" in names else self.skills)
@@ -148,7 +148,7 @@ def tag_of(skill: str) -> str | None:
 def _tags(problem: Problem) -> np.ndarray:
     named = set(map(tag_of, problem.skills))
     marks = np.array([tag in named for tag in TAGS], dtype=np.float32)
-    return np.concatenate([marks, _logs([bool(marks.any()), marks.sum()])])
+    return np.concatenate([marks, _logs([bool(marks.any()), float(marks.sum())])])
 
 
 FEATURE_COUNT = len(read(Problem("")).features)

@@ -15,6 +15,7 @@ from difficulty.problems import standardise_rating
 
 FEWEST_A_LEVEL = 5
 _FEWEST_A_SKILL, _MOST_SKILLS = 5, 200
+_PENALTIES = (100 / 3, 10, 10 / 3, 1)
 
 
 class LevelModel(nn.Module):
@@ -44,8 +45,8 @@ class LevelModel(nn.Module):
         self.centre = torch.from_numpy(inputs.mean(0)).float()
         inputs = inputs - inputs.mean(0)
         folds, twice = paired_folds(labels), np.tile(labels, 2)
-        regression, penalties = LogisticRegression(solver="newton-cg"), {"C": [0.03, 0.1, 0.3, 1]}
-        search = GridSearchCV(regression, penalties, scoring="neg_log_loss", cv=folds)
+        regression = LogisticRegression(solver="newton-cg")
+        search = GridSearchCV(regression, {"alpha": _PENALTIES}, scoring="neg_log_loss", cv=folds)
         best = search.fit(inputs, twice).best_estimator_
         # With two levels scikit-learn gives one row, the second level's against the first.
         for weights, fitted in (

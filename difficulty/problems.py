@@ -47,7 +47,7 @@ class Problem:
     skills: tuple[str, ...] = ()
 
     @classmethod
-    def from_fields(cls, fields: Mapping[str, Any]) -> "Problem":
+    def from_fields(cls, fields: Mapping[str, Any]) -> Problem:
         """Pick the inputs out of a record in the problem-set layout, ignoring its labels."""
         return cls(
             statement=fields["statement"],

@@ -14,6 +14,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
+# Transformers takes seconds to import, and the plain model needs none.
+lazy from transformers.models.modernbert.modeling_modernbert import apply_rotary_pos_emb
+
 from difficulty.encoders import EncoderSource, freeze_with_low_rank_changes
 from difficulty.solutions import Token, TokenType
 
@@ -141,9 +144,6 @@ class ModernBertSide(Side):
         return Projections(*layer.attn.Wqkv(layer.attn_norm(states)).chunk(3, -1))
 
     def advance(self, depth: int, states: Tensor, projections: Projections, mask: Tensor) -> Tensor:
-        # Not at the top: transformers takes seconds to import, and the plain model needs none.
-        from transformers.models.modernbert.modeling_modernbert import apply_rotary_pos_emb
-
         layer, (query, key, value) = self.layers[depth], map(self._by_head, projections)
         positions = torch.arange(mask.shape[1], device=mask.device)
         cos, sin = self.model.rotary_emb(query, positions[None], layer.attention_type)

@@ -75,7 +75,7 @@ class Terms(nn.Module):
         """(problems, buckets) to (problems, terms)."""
         hashes, found = self.hashes.numpy(), counts.tocoo()
         columns = np.searchsorted(hashes, found.col)
-        is_known = np.append(hashes, -1)[columns] == found.col
+        is_known = np.append(hashes, [-1])[columns] == found.col
         cells = found.data[is_known], (found.row[is_known], columns[is_known])
         return sparse.csr_matrix(cells, shape=(counts.shape[0], len(hashes)))
 

@@ -1,5 +1,5 @@
 # One image for the web server, the workers and beat. Build it from the project's root.
-FROM python:3.12-slim
+FROM python:3.15-slim
 
 WORKDIR /source
 COPY . .

@@ -82,7 +82,7 @@ class Course:
     offers: Offers = field(default_factory=Offers)
 
     @classmethod
-    def joined(cls, parts: Sequence["Course"]) -> "Course":
+    def joined(cls, parts: Sequence[Course]) -> Course:
         """From parts with the same problems and different students."""
         firsts = np.cumsum([0, *(len(part.students) for part in parts[:-1])])
 
@@ -97,10 +97,10 @@ class Course:
             Offers.joined(renumbered("offers")),
         )
 
-    def keep(self, submissions: np.ndarray, offers: np.ndarray) -> "Course":
+    def keep(self, submissions: np.ndarray, offers: np.ndarray) -> Course:
         return replace(self, submissions=self.submissions[submissions], offers=self.offers[offers])
 
-    def only(self, students: np.ndarray) -> "Course":
+    def only(self, students: np.ndarray) -> Course:
         """The course of these students alone, renumbered in the order given."""
         index = np.full(len(self.students), -1)
         index[students] = np.arange(len(students))

@@ -19,7 +19,7 @@ class Scores:
     auc: float | None  # None when every outcome is the same
 
     @classmethod
-    def of(cls, outcome: np.ndarray, chance: np.ndarray) -> "Scores":
+    def of(cls, outcome: np.ndarray, chance: np.ndarray) -> Scores:
         return cls(
             float(log_loss(outcome, chance, labels=[False, True])),
             float(np.sqrt(np.mean((outcome - chance) ** 2))),
@@ -54,7 +54,7 @@ class Check:
     @classmethod
     def of(
         cls, outcome: np.ndarray, chance: np.ndarray, problem: np.ndarray, is_late: np.ndarray
-    ) -> "Check | None":
+    ) -> Check | None:
         if not is_late.any():
             return None
         size, early = problem.max() + 1, ~is_late

@@ -27,7 +27,7 @@ class Vocabulary:
     skills: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, course: Course) -> "Vocabulary":
+    def of(cls, course: Course) -> Vocabulary:
         worked_on = np.unique(course.submissions.problem)
         return cls([course.problems.keys[index] for index in worked_on], course.problems.skills)
 

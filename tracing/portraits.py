@@ -43,7 +43,7 @@ class Portraits:
 
     def profiles(self) -> list[Profile]:
         offsets, variances, counts = self._at(self._timeline.ends)
-        return list(map(Profile.of, offsets, variances, counts.astype(int)))
+        return list(map(Profile.of, offsets, variances, counts.astype(int), strict=True))
 
     def histories(self, utc_offset: float = 0) -> list[History]:
         """The end of each of a student's latest active days, and evenly spaced moments before."""
@@ -52,7 +52,7 @@ class Portraits:
         steps = np.ceil(lengths[:, None] * np.arange(1, EARLIER_POINTS + 1) / EARLIER_POINTS)
         spaced = (timeline.starts[:, None] + steps.astype(int))[steps > 0]
         day = np.floor((timeline.time + utc_offset) / 86400)
-        day_ends = np.flatnonzero(np.isfinite(day) & (day != np.append(day[1:], np.nan)))
+        day_ends = np.flatnonzero(np.isfinite(day) & (day != np.append(day[1:], [np.nan])))
         later = np.searchsorted(day_ends, timeline.ends, "right")[timeline.student[day_ends]]
         position = np.union1d(spaced, day_ends[later - np.arange(len(day_ends)) <= RECENT_DAYS])
 

@@ -21,7 +21,7 @@ class Profile:
     evidence: np.ndarray  # problems attempted
 
     @classmethod
-    def of(cls, offsets: np.ndarray, variances: np.ndarray, evidence: np.ndarray) -> "Profile":
+    def of(cls, offsets: np.ndarray, variances: np.ndarray, evidence: np.ndarray) -> Profile:
         """From arrays whose first entry is the overall one."""
         overall = float(offsets[0]), float(variances[0]), int(evidence[0])
         return cls(*overall, offsets[1:], variances[1:], evidence[1:])

@@ -39,10 +39,10 @@ class Curve(NamedTuple):
     hard_slope: Any
     easy_slope: Any
 
-    def steeper(self, factor: Any) -> "Curve":
+    def steeper(self, factor: Any) -> Curve:
         return Curve(self.hard_slope * factor, self.easy_slope * factor)
 
-    def of(self, view: Any) -> "Curve":
+    def of(self, view: Any) -> Curve:
         """Where the slopes are arrays, with an entry for each view of a class."""
         return Curve(self.hard_slope[view], self.easy_slope[view])
 

@@ -44,7 +44,7 @@ class Survey:
     shift: np.ndarray
 
     @classmethod
-    def of(cls, timeline: Timeline, scale: Scale | None = None) -> "Survey":
+    def of(cls, timeline: Timeline, scale: Scale | None = None) -> Survey:
         """The last three fields start at their priors, since measuring them takes a trace."""
         scale = scale or choose_scale(timeline.course)
         fold = folds_of(timeline.course.students)[timeline.student]
@@ -60,7 +60,7 @@ class Survey:
         """The difficulties that are shown: at each, a student of that level has an even chance."""
         return self.difficulty + self.shift[:, None].astype(np.float32)
 
-    def for_newcomers(self) -> "Survey":
+    def for_newcomers(self) -> Survey:
         """For students who are not in the survey, and so need leaving out of nothing."""
         arrays = (value for name, value in vars(self).items() if name != "scale")
         return Survey(self.scale, *(np.broadcast_to(a[EVERYONE], a.shape) for a in arrays))
@@ -70,7 +70,7 @@ class Survey:
         return safetensors.numpy.save(arrays | {"scale": np.array(self.scale.value)})
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Survey":
+    def from_bytes(cls, data: bytes) -> Survey:
         arrays = safetensors.numpy.load(data)
         return cls(Scale(tuple(arrays.pop("scale").tolist())), **arrays)
 

@@ -27,7 +27,9 @@ class Tally:
             # sum[i] - keep * sum[i - 1] = value[i], within a group, is a banded triangular system.
             bands = np.ones((len(continues), 2))
             bands[:, 1] = -(0.5 ** (1 / half_life)) * continues
-            self._sums[:, index] = dtbsv(1, bands.T, np.append(0.0, values[order]), lower=1, diag=1)
+            self._sums[:, index] = dtbsv(
+                1, bands.T, np.append([0.0], values[order]), lower=1, diag=1
+            )
 
     def at(self, group: np.ndarray, position: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sums up to and including each position, and where the last row was (0 if none)."""

@@ -54,7 +54,7 @@ class Timeline:
         self.score = join(0, np.where(accepted, 1, np.nan_to_num(submissions.score)), 0)[order]
         self.in_contest = join(False, submissions.in_contest, False)[order].astype(bool)
         self.starts = np.flatnonzero(self.kind == Kind.START)
-        self.ends = np.append(self.starts[1:], len(order))[: len(self.starts)] - 1
+        self.ends = np.append(self.starts[1:], [len(order)])[: len(self.starts)] - 1
         self.submissions = np.flatnonzero(self.kind == Kind.SUBMISSION)
         self.offers = np.flatnonzero(self.kind == Kind.OFFER)
 

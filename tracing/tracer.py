@@ -38,7 +38,7 @@ class Tracer:
     vocabulary: Vocabulary
 
     @classmethod
-    def starter(cls) -> "Tracer":
+    def starter(cls) -> Tracer:
         return cls.from_bytes(STARTER_FILE.read_bytes())
 
     @classmethod
@@ -49,7 +49,7 @@ class Tracer:
         schedule: Schedule,
         config: NetworkConfig = NetworkConfig(),
         seeds: int = 1,
-    ) -> "Tracer":
+    ) -> Tracer:
         networks = []
         for seed in range(seeds):
             torch.manual_seed(seed)
@@ -58,14 +58,14 @@ class Tracer:
             networks.append(network)
         return cls(networks, vocabulary)
 
-    def to(self, device: str) -> "Tracer":
+    def to(self, device: str) -> Tracer:
         # cuDNN would round the LSTM's products, and figures would depend on the worker's device.
         torch.backends.cudnn.allow_tf32 = False
         return replace(self, networks=[network.to(device) for network in self.networks])
 
     def adapted(
         self, course: Course, schedule: Schedule = ADAPTING, progress: Progress = no_progress
-    ) -> "Tracer":
+    ) -> Tracer:
         """A copy trained further on one course, with new vectors for its problems and skills."""
         vocabulary = Vocabulary.of(course)
         networks = [copy.deepcopy(network) for network in self.networks]
@@ -84,11 +84,11 @@ class Tracer:
             train(network, network.loss, [windows], replace(schedule, seed=seed), report)
         return adapted
 
-    def trace(self, course: Course, survey: Survey | None = None) -> "Trace":
+    def trace(self, course: Course, survey: Survey | None = None) -> Trace:
         """With the `survey` of a whole class, `course` need only hold the students of interest."""
         return self._read(course, survey) if survey else self._fitted(self._read(course))
 
-    def trace_parts(self, parts: Sequence[Course]) -> Iterator["Trace"]:
+    def trace_parts(self, parts: Sequence[Course]) -> Iterator[Trace]:
         """A class too large to trace at once: all are surveyed, and the first stands for all."""
         survey = Survey.of(Timeline(Course.joined(parts))) if len(parts) > 1 else None
         for number, part in enumerate(parts):
@@ -99,11 +99,11 @@ class Tracer:
 
     def _read(
         self, course: Course, survey: Survey | None = None, scale: Scale | None = None
-    ) -> "Trace":
+    ) -> Trace:
         timeline = Timeline(course)
         return Trace(self, Inputs(timeline, survey or Survey.of(timeline, scale), self.vocabulary))
 
-    def _fitted(self, trace: "Trace") -> "Trace":
+    def _fitted(self, trace: Trace) -> Trace:
         """Measures the parts of the survey that depend on the tracer's own levels."""
         evidence = trace.inputs.evidence
         evidence.fit_offset_gain(trace.ability)
@@ -156,7 +156,7 @@ class Tracer:
         return safetensors.torch.save(tensors)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "Tracer":
+    def from_bytes(cls, data: bytes) -> Tracer:
         tensors = safetensors.torch.load(data)
         header = json.loads(tensors.pop("header").numpy().tobytes())
         if header["format"] != FORMAT:

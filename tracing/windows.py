@@ -37,12 +37,12 @@ class Windows:
         size = len(next(iter(events.values())))
         step = np.arange(size) - np.repeat(starts, np.diff(starts, append=size))
         self._start = np.flatnonzero(step % WIDTH == 0)
-        self._stop = np.append(self._start[1:], size)
+        self._stop = np.append(self._start[1:], [size])
         self._depth = step[self._start] // WIDTH
         self._sorted = {}
         for name, table in questions.items():
             order = np.argsort(table["position"], kind="stable")
-            bounds = np.searchsorted(table["position"][order], np.append(self._start, size))
+            bounds = np.searchsorted(table["position"][order], np.append(self._start, [size]))
             self._sorted[name] = order, bounds
         self._ended_in = torch.zeros(0)
 

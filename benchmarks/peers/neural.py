@@ -12,6 +12,10 @@ import torch
 from sklearn.metrics import roc_auc_score
 from torch import Tensor, nn
 from torch.nn import functional
+lazy from pykt.models.akt import AKT
+lazy from pykt.models.dkt import DKT
+lazy from pykt.models.dkvmn import DKVMN
+lazy from pykt.models.sakt import SAKT
 
 from benchmarks.courses import Split, accepted
 from benchmarks.tables import cpu_seconds
@@ -34,8 +38,6 @@ Model = tuple[nn.Module, Callable[[Rows], Tensor]]
 
 
 def _dkt(problems: int, concepts: int) -> Model:
-    from pykt.models.dkt import DKT
-
     model = DKT(problems, 128)
     return model, lambda b: model(b.problem[:, :-1], b.accepted[:, :-1]).gather(
         2, b.problem[:, 1:, None]
@@ -43,22 +45,16 @@ def _dkt(problems: int, concepts: int) -> Model:
 
 
 def _dkvmn(problems: int, concepts: int) -> Model:
-    from pykt.models.dkvmn import DKVMN
-
     model = DKVMN(problems, 64, 20)
     return model, lambda b: model(b.problem, b.accepted)[:, 1:]
 
 
 def _sakt(problems: int, concepts: int) -> Model:
-    from pykt.models.sakt import SAKT
-
     model = SAKT(problems, _WINDOW, 128, 4, 0.2, num_en=1)
     return model, lambda b: model(b.problem[:, :-1], b.accepted[:, :-1], b.problem[:, 1:])
 
 
 def _akt(problems: int, concepts: int) -> Model:
-    from pykt.models.akt import AKT
-
     model = AKT(concepts, problems, 128, 1, 0.1, num_attn_heads=4)
     return model, lambda b: model(b.concept, b.accepted, b.problem)[0][:, 1:]
 

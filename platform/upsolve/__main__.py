@@ -4,6 +4,8 @@ import gc
 import os
 import sys
 
+lazy from django.core.management import execute_from_command_line
+
 USAGE = """\
 usage: upsolve COMMAND [options]
 
@@ -29,8 +31,6 @@ def main() -> None:
     gc.set_threshold(50_000)  # so that loading libraries and rows is not spent on collecting
     # Set outright: another Django project's settings may be named in the user's shell.
     os.environ["DJANGO_SETTINGS_MODULE"] = "upsolve.config.settings"
-    from django.core.management import execute_from_command_line
-
     execute_from_command_line(["upsolve", *sys.argv[1:]])
 
 

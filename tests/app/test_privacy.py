@@ -96,7 +96,7 @@ def test_a_form_needs_its_csrf_token_and_pages_load_only_their_own_scripts(instr
 
 
 def test_invitations_and_resets_go_by_mail_and_work_once(instructor, settings, mailoutbox):
-    settings.UPSOLVE_SENDS_EMAIL = True
+    settings.MAILERS = {"default": {"BACKEND": "django.core.mail.backends.locmem.EmailBackend"}}
     instructor.api("POST", "invitations/", {"role": "assistant", "email": "ta@example.org"})
     link, account = (
         re.search(r"http\S+", mailoutbox[0].body)[0],

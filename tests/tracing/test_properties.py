@@ -83,7 +83,7 @@ def test_predictions_are_made_from_the_profile_that_is_shown(starter, rated):
     assert view != EVERYONE
     survey, shares = trace.survey, skill_shares(course.problems.marks)
     profile = Portraits(trace).profiles()[2]
-    own = np.append(profile.ability, profile.offsets)[None], np.array([profile.variance])
+    own = np.append([profile.ability], profile.offsets)[None], np.array([profile.variance])
     shown = p_solve(
         *own, shares, survey.placed[view], survey.variance[view], trace.curves.of(view)
     )[0]

@@ -36,12 +36,12 @@ class PasswordReset(SuccessMessageMixin, auth.PasswordResetView):
     success_message = "If that address has an account, a link is on its way to it."
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(sends_email=settings.UPSOLVE_SENDS_EMAIL, **context)
+        return super().get_context_data(sends_email=bool(settings.MAILERS), **context)
 
     def form_valid(self, form: Any) -> HttpResponse:
         """One letter in a while for each address, or the form could flood someone."""
         key = f"reset-{ApiToken.digest_of(form.cleaned_data['email'].lower())}"
-        if settings.UPSOLVE_SENDS_EMAIL and cache.add(key, True, _RESET_PAUSE_SECONDS):
+        if settings.MAILERS and cache.add(key, True, _RESET_PAUSE_SECONDS):
             return super().form_valid(form)
         return redirect(self.success_url)
 

@@ -7,6 +7,7 @@ from rest_framework.exceptions import ParseError
 from rest_framework.pagination import LimitOffsetPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
+lazy from rest_framework.views import exception_handler  # it loads this module through the settings
 
 from upsolve.common.errors import UserError
 
@@ -28,7 +29,5 @@ class Pagination(LimitOffsetPagination):
 
 
 def handle_exception(error: Exception, context: Any) -> Response | None:
-    from rest_framework.views import exception_handler  # it loads this module through the settings
-
     is_refusal = isinstance(error, UserError)
     return exception_handler(ParseError(str(error)) if is_refusal else error, context)

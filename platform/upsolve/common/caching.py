@@ -3,13 +3,12 @@
 from collections.abc import Callable, Hashable
 from functools import lru_cache
 from threading import Lock
-from typing import Any, Generic, TypeVar
+from typing import Any
 
-Loaded = TypeVar("Loaded")
 _MOST_OWNERS = 16
 
 
-class LatestOnly(Generic[Loaded]):
+class LatestOnly[Loaded]:
     """Caches `load(owner, *version)`. A new version takes the place of its owner's last."""
 
     def __init__(self, load: Callable[..., Loaded]) -> None:

@@ -9,6 +9,8 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+lazy from upsolve.config.celery import app
+
 
 def is_migrated() -> bool:
     executor = MigrationExecutor(connection)
@@ -21,8 +23,6 @@ def _storage_takes_files() -> bool:
 
 
 def _broker_answers() -> bool:
-    from upsolve.config.celery import app
-
     with app.connection_for_write() as broker:
         return bool(broker.ensure_connection(max_retries=0))
 

@@ -1,6 +1,7 @@
-from csp.decorators import csp_replace
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.urls import include, path
+from django.views.decorators.csp import csp_override
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import SimpleRouter
 
@@ -69,7 +70,7 @@ course_routes = [
     *reversed(course.urls),
 ]
 # Swagger UI styles its elements inline. The page holds no user's text.
-browse = csp_replace({"style-src": ["'self'", "'unsafe-inline'"]})(
+browse = csp_override(settings.SECURE_CSP | {"style-src": ["'self'", "'unsafe-inline'"]})(
     SpectacularSwaggerSplitView.as_view(url_name="api:schema")
 )
 urlpatterns = [

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import environ
 from django.conf import global_settings
+from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
 from platformdirs import user_data_path
 
@@ -30,6 +31,23 @@ def _stored_secret() -> str:
         if not path.read_text():
             path.write_text(secrets.token_urlsafe(50))
         return path.read_text()
+
+
+def _smtp_mailer() -> dict[str, object]:
+    url = env.email_url()
+    if ".smtp." not in url["EMAIL_BACKEND"] or not url["EMAIL_HOST"]:
+        raise ImproperlyConfigured("EMAIL_URL must name a mail server, as in smtp+tls://host:587.")
+    return {
+        "OPTIONS": {
+            "host": url["EMAIL_HOST"],
+            "port": url["EMAIL_PORT"],
+            "username": url["EMAIL_HOST_USER"],
+            "password": url["EMAIL_HOST_PASSWORD"],
+            "use_tls": url.get("EMAIL_USE_TLS"),
+            "use_ssl": url.get("EMAIL_USE_SSL"),
+            "timeout": 20,
+        }
+    }
 
 
 SECRET_KEY = env.str("UPSOLVE_SECRET_KEY", "") or _stored_secret()
@@ -68,7 +86,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
+    "django.middleware.csp.ContentSecurityPolicyMiddleware",
     "upsolve.common.middleware.refuse_nul",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -112,10 +130,9 @@ STORAGES = global_settings.STORAGES | {
 }
 DATA_UPLOAD_MAX_MEMORY_SIZE = 8 * 2**20
 
-if UPSOLVE_SENDS_EMAIL := bool(env.str("EMAIL_URL", "")):
-    vars().update(env.email_url())
+MAILERS = {"default": _smtp_mailer()} if env.str("EMAIL_URL", "") else {}
+SILENCED_SYSTEM_CHECKS = ["mail.W001"]  # a site may send no e-mail
 DEFAULT_FROM_EMAIL = env.str("UPSOLVE_FROM_EMAIL", "upsolve@localhost")
-EMAIL_TIMEOUT = 20
 
 if env.str("DATABASE_URL", ""):
     DATABASES = {"default": env.db() | {"CONN_MAX_AGE": 60, "CONN_HEALTH_CHECKS": True}}
@@ -135,7 +152,6 @@ else:
             },
         }
     }
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 
 AUTH_USER_MODEL = "accounts.User"
@@ -161,16 +177,14 @@ AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 UPSOLVE_HTTPS = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = env.bool("UPSOLVE_HTTPS", False)
 SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = UPSOLVE_HTTPS
 SECURE_HSTS_SECONDS = 365 * 86400 * UPSOLVE_HTTPS
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": ["'self'"],
-        # Plotly adds an empty style element and fills it by script: this is the empty hash.
-        "style-src": ["'self'", "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"],
-        "img-src": ["'self'", "data:", "blob:"],
-        "form-action": ["'self'"],
-        "frame-ancestors": ["'none'"],
-        "base-uri": ["'none'"],
-    }
+SECURE_CSP = {
+    "default-src": ["'self'"],
+    # Plotly adds an empty style element and fills it by script: this is the empty hash.
+    "style-src": ["'self'", "'sha256-47DEQpj8HBSa+/TImW+5JCeuQeRkm5NMpJWZG3hSuFU='"],
+    "img-src": ["'self'", "data:", "blob:"],
+    "form-action": ["'self'"],
+    "frame-ancestors": ["'none'"],
+    "base-uri": ["'none'"],
 }
 
 REST_FRAMEWORK = {

@@ -66,7 +66,7 @@ def invite_students(
 
 
 def _mail(course: Course, links: list[Link]) -> Sent:
-    if not settings.UPSOLVE_SENDS_EMAIL:
+    if not settings.MAILERS:
         return Sent(links, "This site sends no e-mail, so pass each link on yourself.")
     subject = " ".join(f"Join {course} on Upsolve".split())
     body = "You are invited to {}. This link works once, for {} days:\n\n{}\n"

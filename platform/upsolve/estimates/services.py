@@ -16,6 +16,9 @@ from upsolve.jobs.models import ModelVersion
 from upsolve.jobs.versions import version_in_service
 from upsolve.problems.models import Problem
 
+# Its libraries take seconds to load, and most refreshes have nothing to estimate.
+lazy from upsolve.estimates.estimating import estimate_and_store
+
 
 def estimates_refresh(course: Course, progress: Progress) -> str:
     """Never waits for a download."""
@@ -62,9 +65,6 @@ def _estimate(
             due[problem.pk] = fields, fingerprint.hexdigest()
     if not due:
         return ""
-    # Its libraries take seconds to load, and most refreshes have nothing to estimate.
-    from upsolve.estimates.estimating import estimate_and_store
-
     return estimate_and_store(course, due, progress, is_long_job)
 
 

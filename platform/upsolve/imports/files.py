@@ -25,7 +25,7 @@ class File:
         self._unpacked = 0
 
     @classmethod
-    def at(cls, path: Path) -> "File":
+    def at(cls, path: Path) -> File:
         if path.is_dir():
             return cls(path.resolve().name, folder=path)
         try:
@@ -35,7 +35,7 @@ class File:
             raise UserError(f"{path} cannot be read: {error.strerror}.") from None
 
     @classmethod
-    def of(cls, name: str, stream: IO[bytes]) -> "File":
+    def of(cls, name: str, stream: IO[bytes]) -> File:
         try:
             data = stream.read(MAX_BYTES + 1)
             if data.startswith(b"\x1f\x8b") and len(data) <= MAX_BYTES:
@@ -67,7 +67,7 @@ class File:
             raise UserError(f"{self.name} holds more than {MAX_MEMBERS:,} files.")
         return sorted(n for n in names if not re.search(r"(^|/)(__MACOSX|\.git/|\.DS_Store)", n))
 
-    def member(self, name: str) -> "File":
+    def member(self, name: str) -> File:
         """Only what is asked for is unpacked: a package's tests may be huge."""
         if self._folder:
             found = File.at(self._folder / name)
@@ -111,7 +111,7 @@ class File:
             return {}
         try:
             whole = _parse(self.text)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             if self.text.lstrip()[0] == "[":
                 raise UserError(f"{self.name} is not whole JSON. It may be cut short.") from None
             lines = enumerate(self.text.split("\n"), 1)
@@ -130,7 +130,7 @@ class File:
     def _record(self, number: int, item: Any) -> dict[str, Any]:
         try:
             return {**(_parse(item) if isinstance(item, str) else item)}
-        except (ValueError, TypeError, RecursionError):
+        except ValueError, TypeError, RecursionError:
             raise UserError(
                 f"{self.name}, row {number}: it is not one whole JSON object."
             ) from None

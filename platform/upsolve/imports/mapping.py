@@ -68,7 +68,7 @@ class Mapping:
     full_marks: float | None = None
     day_first: bool | None = None
 
-    def checked(self) -> "Mapping":
+    def checked(self) -> Mapping:
         fields = {name for own in FIELDS.values() for name in own}
         for given, known in (
             ([self.kind], {"", *FIELDS}),
@@ -81,7 +81,7 @@ class Mapping:
             raise UserError("Full marks must be above zero.")
         return self
 
-    def overruled_by(self, other: "Mapping") -> "Mapping":
+    def overruled_by(self, other: Mapping) -> Mapping:
         given = {name: value for name, value in vars(other).items() if value not in (None, "")}
         merged = {name: getattr(self, name) | given[name] for name in ("columns", "verdicts")}
         return replace(self, **given | merged)

@@ -1,5 +1,5 @@
 from functools import cache
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from django.conf import settings
 from django.db import models
@@ -107,16 +107,13 @@ class JudgeTurn(models.Model):
         return self.host
 
 
-Row = TypeVar("Row", bound=models.Model)
-
-
-class PublishedManager(models.Manager[Row]):
+class PublishedManager[Row: models.Model](models.Manager[Row]):
     def get_queryset(self) -> models.QuerySet[Row]:
         return _published(self.model).all()
 
 
 @cache
-def _published(model: type[Row]) -> models.QuerySet[Row]:
+def _published[Row: models.Model](model: type[Row]) -> models.QuerySet[Row]:
     """Built once and copied, since building this takes longer than most queries do to run."""
     return models.QuerySet(model).exclude(batch__in=Import.objects.filter(is_published=False))
 

@@ -20,7 +20,7 @@ class Package:
         ]
 
     @classmethod
-    def all_in(cls, file: File, *markers: str) -> list["Package"]:
+    def all_in(cls, file: File, *markers: str) -> list[Package]:
         roots = {posixpath.dirname(m) for m in file.members if posixpath.basename(m) in markers}
         return [cls(file, root) for root in sorted(roots)]
 

@@ -70,7 +70,7 @@ def _are_samples(cell: str | None) -> bool:
         return isinstance(samples, list) and all(
             isinstance(sample[side], str) for sample in samples for side in ("input", "output")
         )
-    except (ValueError, TypeError, KeyError, RecursionError):
+    except ValueError, TypeError, KeyError, RecursionError:
         return False
 
 

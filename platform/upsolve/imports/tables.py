@@ -50,21 +50,21 @@ class Table:
         kind: Kind | None,
         records: Sequence[Mapping[str, Any]],
         rows: Iterable[int] = (),
-    ) -> "Table":
+    ) -> Table:
         cells = [{key: as_text(value) for key, value in record.items()} for record in records]
         schema = dict.fromkeys((key for record in cells for key in record), pl.String)
         numbers = pl.Series(ROW, list(rows) or range(1, len(records) + 1), pl.UInt32)
         columns = pl.DataFrame(cells, schema).get_columns() if schema else []
         return cls(name, pl.DataFrame([numbers, *columns]), kind).tidied()
 
-    def tidied(self) -> "Table":
+    def tidied(self) -> Table:
         # The apostrophe is the one that exports put before a would-be formula.
         cells = pl.exclude(ROW).str.strip_chars().str.replace(r"^'([=+\-@])", "$1")
         self.rows = self.rows.with_columns(cells.replace("", None))
         self.rows = self.rows.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null(), False))
         return self
 
-    def derive(self, kind: Kind, **columns: Any) -> "Table":
+    def derive(self, kind: Kind, **columns: Any) -> Table:
         """A table of the same rows, in Upsolve's own columns."""
         rows = self.rows.select(ROW, **columns).cast(dict.fromkeys(columns, pl.String))
         return Table(self.name, rows, kind, {}, set(), self.day_first, self.notes, self.left_out)

@@ -15,6 +15,7 @@ from django.utils.module_loading import import_string
 from upsolve.common.errors import UserError
 from upsolve.courses.models import Course
 from upsolve.jobs.models import Job
+lazy from upsolve.config.celery import app
 
 logger = logging.getLogger(__name__)
 
@@ -73,8 +74,6 @@ def job_cancel(job: Job) -> None:
 def announce(job: Job, is_overdue: bool = False) -> None:
     if not settings.CELERY_BROKER_URL:
         return
-    from upsolve.config.celery import app
-
     queues = [job.queue] + [CPU_QUEUE] * (is_overdue and job.queue == Job.Queue.GPU)
     try:
         for queue in queues:

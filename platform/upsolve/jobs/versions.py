@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable
 from functools import partial
-from typing import TypeVar
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -14,8 +13,6 @@ from upsolve.common.errors import UserError
 from upsolve.courses.models import Course
 from upsolve.courses.services import mark_stale
 from upsolve.jobs.models import ModelVersion
-
-Loaded = TypeVar("Loaded")
 
 
 def version_add(
@@ -71,7 +68,7 @@ def version_in_service(course: Course, model: str) -> ModelVersion | None:
     return course.model_versions.filter(model=model, in_service=True).first()
 
 
-def load_in_service(
+def load_in_service[Loaded](
     course: Course, model: str, parse: Callable[[bytes], Loaded], starter: Callable[[], Loaded]
 ) -> tuple[Loaded, ModelVersion | None]:
     """A file that will not load is kept and marked, and the version before it takes over."""

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 from django.utils.safestring import SafeString, mark_safe
+lazy from scipy.cluster.vq import kmeans2  # 30 MB, which few web processes ever need
 
 from upsolve.mastery.selectors import THIN_EVIDENCE, Grid, added_to_overall
 
@@ -26,8 +27,6 @@ def ordered_rows(grid: Grid, values: np.ndarray, sort: str) -> list[int]:
 
 def groups_of(grid: Grid) -> np.ndarray:
     """Students with like levels across skills, numbered from the weakest. NaN without evidence."""
-    from scipy.cluster.vq import kmeans2  # 30 MB, which few web processes ever need
-
     groups, rows = np.full(len(grid.students), np.nan), grid.evidence[:, 0] > 0
     levels = added_to_overall(grid.offset[rows])
     if len(levels):
@@ -99,6 +98,10 @@ def table_of(chart: dict[str, Any], students_url: str) -> list[tuple[str, int, S
 
     rows = zip(chart["names"], chart["ids"], chart["values"], chart["evidence"], strict=True)
     return [
-        (name, pk, mark_safe("".join(map(partial(cell, pk), chart["skill_ids"], *columns))))
+        (
+            name,
+            pk,
+            mark_safe("".join(map(partial(cell, pk), chart["skill_ids"], *columns, strict=True))),
+        )
         for name, pk, *columns in rows
     ]

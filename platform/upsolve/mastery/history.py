@@ -49,7 +49,7 @@ def grid_at(grid: Grid, students: QuerySet[Student], time: float) -> Grid:
         if (moment := history["time"].searchsorted(time) - 1) >= 0 and student in rows:
             traced = history["skill"].tobytes()
             if traced not in columns:
-                stored = np.append(0, find(history["skill"], skills) + 1)
+                stored = np.append([0], find(history["skill"], skills) + 1)
                 columns[traced] = stored, np.append(True, stored[1:] > 0)
             row, (stored, is_known) = rows[student], columns[traced]
             offset[row] = history["offsets"][moment][stored] * is_known

@@ -54,7 +54,7 @@ class Wish:
     pace: str = ""  # one of PACES
 
     @classmethod
-    def of(cls, query: Any) -> "Wish":
+    def of(cls, query: Any) -> Wish:
         return cls(query.get("skill", ""), query.get("pace", ""))
 
 
@@ -140,7 +140,7 @@ def _kept_for_exams(course: Course) -> np.ndarray:
         problem_set__course=course, problem_set__kind=ProblemSet.Kind.EXAM
     )
     now, rows = timezone.now(), items.values_list("problem", "problem_set__round__ends_at")
-    return np.array([problem for problem, ends in rows if not ends or ends > now], int)
+    return np.fromiter((problem for problem, ends in rows if not ends or ends > now), int)
 
 
 def _by_student(placement: Placement, pairs: pl.DataFrame) -> dict[int, np.ndarray]:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+lazy from scipy.sparse import coo_array, csgraph  # 30 MB, which a course without twins is spared
 
 from tracing.profiles import skill_shares
 from upsolve.common import frames
@@ -52,7 +53,7 @@ class Bank:
 
     def main_rows(self, problem_ids: np.ndarray) -> np.ndarray:
         """-1 for a problem that came after the bank was read."""
-        return np.append(self.main, -1)[find(self.ids, problem_ids)]
+        return np.append(self.main, [-1])[find(self.ids, problem_ids)]
 
     def skill_names(self, row: int) -> list[str]:
         return [self.skills[index].name for index in np.flatnonzero(self.marks[row])]
@@ -112,8 +113,6 @@ def _main_rows(keys: list[str], twins: list[tuple[str, str]]) -> np.ndarray:
     ).reshape(-1, 2)
     if not len(edges):
         return np.arange(len(keys))
-    from scipy.sparse import coo_array, csgraph  # 30 MB, which a course without twins is spared
-
     graph = coo_array((np.ones(len(edges)), edges.T), shape=(len(index), len(index)))
     group = csgraph.connected_components(graph, directed=False)[1][: len(keys)]
     preferred = np.argsort(np.isin(np.arange(len(keys)), edges[:, 0]), kind="stable")

@@ -39,7 +39,7 @@ class Filter:
     sort: str = ""
 
     @classmethod
-    def of(cls, query: Any) -> "Filter":
+    def of(cls, query: Any) -> Filter:
         return cls(**{name: query.get(name, "").strip() for name in vars(cls())})
 
 

@@ -3,6 +3,8 @@ from typing import Any
 
 from upsolve.common.commands import UpsolveCommand
 from upsolve.courses.selectors import course_named
+lazy from upsolve.courses.exports import export_csv
+lazy from upsolve.mastery.services import refresh
 
 
 class Command(UpsolveCommand):
@@ -15,11 +17,7 @@ class Command(UpsolveCommand):
         parser.add_argument("--course", metavar="SLUG", required=True)
 
     def run(self, **options: Any) -> None:
-        from upsolve.courses.exports import export_csv
-
         course = course_named(options["course"])
         if course.is_stale and options["what"] not in ("submissions", "students"):
-            from upsolve.mastery.services import refresh
-
             self.say(refresh(course, self.progress))
         self.stdout.write(export_csv(course, None, options["what"]))

@@ -1,14 +1,13 @@
 from typing import Any
 
 from upsolve.common.commands import UpsolveCommand
+lazy from upsolve.demo.services import demo_accounts, demo_load
 
 
 class Command(UpsolveCommand):
     help = "Loads the simulated demo course, and prints new passwords for its two accounts."
 
     def run(self, **options: Any) -> None:
-        from upsolve.demo.services import demo_accounts, demo_load
-
         course, notice = demo_load(self.progress)
         self.say(notice)
         self.stdout.write("The demo course is ready. Its students are simulated. Sign in as:")

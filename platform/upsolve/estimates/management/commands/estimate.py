@@ -3,8 +3,17 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+lazy import polars as pl
+
 from upsolve.common.commands import UpsolveCommand
 from upsolve.courses.selectors import course_named
+lazy from difficulty.problems import LEVELS, Problem
+lazy from upsolve.common.frames import to_csv
+lazy from upsolve.estimates.estimators import load_estimator
+lazy from upsolve.imports.files import File
+lazy from upsolve.imports.reading import one_table
+lazy from upsolve.imports.records import problem_inputs
+lazy from upsolve.imports.tables import ROW
 
 
 class Command(UpsolveCommand):
@@ -15,15 +24,6 @@ class Command(UpsolveCommand):
         parser.add_argument("--course", metavar="SLUG", help="use this course's adapted model")
 
     def run(self, **options: Any) -> None:
-        import polars as pl
-
-        from difficulty.problems import LEVELS, Problem
-        from upsolve.common.frames import to_csv
-        from upsolve.imports.files import File
-        from upsolve.imports.reading import one_table
-        from upsolve.imports.records import problem_inputs
-        from upsolve.imports.tables import ROW
-
         course = course_named(options["course"]) if options["course"] else None
         table = one_table(File.at(options["file"]))
         table.refuse(table.column("statement").is_null(), "statement", "is missing")
@@ -31,8 +31,6 @@ class Command(UpsolveCommand):
             Problem.from_fields(row | {"samples": json.loads(row["samples"] or "[]")})
             for row in pl.DataFrame(problem_inputs(table)).to_dicts()
         ]
-
-        from upsolve.estimates.estimators import load_estimator
 
         estimator, notice = load_estimator(course, download=True)
         self.say(notice)

@@ -9,6 +9,9 @@ from upsolve.common.judges import Judge
 from upsolve.courses.services import course_find_or_draft
 from upsolve.problems.models import Problem
 from upsolve.submissions.verdicts import Outcome
+lazy from upsolve.imports.files import File
+lazy from upsolve.imports.mapping import Mapping
+lazy from upsolve.imports.services import Options, import_files, reading_for
 
 
 def pair(text: str) -> tuple[str, str]:
@@ -39,10 +42,6 @@ class Command(UpsolveCommand):
         add("--json", action="store_true", help="print the report as one JSON object")
 
     def run(self, **options: Any) -> None:
-        from upsolve.imports.files import File
-        from upsolve.imports.mapping import Mapping
-        from upsolve.imports.services import Options, import_files, reading_for
-
         if options["catalogue"] and not options["judge"]:
             raise UserError("Say whose problems these are with --judge.")
         course = (

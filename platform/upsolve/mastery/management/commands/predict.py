@@ -2,8 +2,16 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+lazy import polars as pl
+
 from upsolve.common.commands import UpsolveCommand
 from upsolve.courses.selectors import course_named
+lazy from upsolve.common.frames import to_csv
+lazy from upsolve.imports import cells
+lazy from upsolve.imports.files import File
+lazy from upsolve.imports.reading import one_table
+lazy from upsolve.mastery.loading import seconds
+lazy from upsolve.mastery.services import predict
 
 
 class Command(UpsolveCommand):
@@ -14,14 +22,6 @@ class Command(UpsolveCommand):
         parser.add_argument("--course", metavar="SLUG", required=True)
 
     def run(self, **options: Any) -> None:
-        import polars as pl
-
-        from upsolve.common.frames import to_csv
-        from upsolve.imports import cells
-        from upsolve.imports.files import File
-        from upsolve.imports.reading import one_table
-        from upsolve.mastery.loading import seconds
-
         course = course_named(options["course"])
         table = one_table(File.at(options["file"]))
         student, problem = cells.key(table, "student"), cells.key(table, "problem")
@@ -35,8 +35,6 @@ class Command(UpsolveCommand):
         )
         table.refuse(~student.is_in(students), "student", f"is not in {course}")
         table.refuse(problem_ids.is_null(), "problem", f"is not in {course}")
-
-        from upsolve.mastery.services import predict
 
         p_solve, p_accept = predict(
             course, student.to_list(), problem_ids.to_numpy(), seconds(at), self.progress
