@@ -39,5 +39,6 @@ def reference_difficulties(
     found = []
     for name in (OVERALL, *(str(skill.pk) for skill in bank.skills)):
         rows = bank.main_rows(np.array(references.get(name) or references.get(OVERALL, []), int))
-        found.append(difficulty[rows[rows >= 0]] if (rows >= 0).any() else np.zeros(1))
+        known: np.ndarray = rows[rows >= 0]
+        found.append(difficulty[known] if len(known) else np.zeros(1))
     return found

@@ -78,7 +78,9 @@ class Grid:
 
 
 def added_to_overall(values: np.ndarray) -> np.ndarray:
-    return np.column_stack([values[:, 0], values[:, :1] + values[:, 1:]])
+    totals = values.copy()
+    totals[:, 1:] += values[:, :1]
+    return totals
 
 
 def grid_of(placement: Placement, students: QuerySet[Student], is_anonymous: bool = False) -> Grid:
