@@ -11,7 +11,6 @@ from upsolve.accounts.services import first_run_secret
 from upsolve.common.commands import UpsolveCommand
 from upsolve.common.errors import UserError
 from upsolve.jobs.runner import start_workers
-lazy from upsolve.config.wsgi import application
 
 _M_ARENA_MAX = -8
 
@@ -27,6 +26,9 @@ class Command(UpsolveCommand):
         if platform.libc_ver()[0] == "glibc":
             # Otherwise each thread keeps as much memory as its largest page ever needed.
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        # Not lazy: a failure to load it would be taken below for a port in use.
+        from upsolve.config.wsgi import application
+
         host, port = options["host"], options["port"]
         scheme = "https" if settings.UPSOLVE_HTTPS else "http"
         try:
